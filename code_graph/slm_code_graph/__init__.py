@@ -1,0 +1,1 @@
+"""A code graph: symbols, and the calls between them."""

@@ -1,0 +1,1 @@
+"""The hook client and the link to the daemon. Standard library only."""

@@ -1,0 +1,1 @@
+"""Registers the server and its hooks with coding assistants."""

@@ -1,0 +1,1 @@
+"""The one process per data folder that owns the models and every write."""

@@ -1,0 +1,1 @@
+"""Turning outside text into stored memories."""
