@@ -1,0 +1,79 @@
+"""Texts as unit vectors, one for each passage."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slm_mcp.models.encoder import Encoder
+from slm_mcp.models.fetch import Card, ModelError, Progress, fetch
+
+DEFAULT_MODEL = "intfloat/e5-small-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+PASSAGE_TOKENS = 120
+OVERLAP_TOKENS = 12
+
+
+class Embedder(Protocol):
+    """Safe to call from several threads. Only vectors made under the same `id` can be compared."""
+
+    id: str
+    dimensions: int
+
+    def query(self, text: str) -> NDArray[np.float32]:
+        """One unit vector."""
+
+    def documents(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """One [passages, dimensions] array of unit vectors for each text."""
+
+
+def load_embedder(name: str, cache: Path, threads: int = 2, progress: Progress | None = None) -> Embedder:
+    """Load a Hugging Face model or a folder, preparing it in `cache` on first use."""
+    folder, card = fetch(name, cache, progress)
+    if not card.sizes:
+        raise ModelError(f"{name} is not a BERT model; choose one that is.")
+    return OnnxEmbedder(Path(name).name, card, Encoder(folder, threads))
+
+
+def passages(tokens: Sequence[int], size: int = PASSAGE_TOKENS) -> list[Sequence[int]]:
+    """The fewest overlapping windows of equal length, at most `size`, that cover every token."""
+    if len(tokens) <= size:
+        return [tokens]
+    count = math.ceil((len(tokens) - OVERLAP_TOKENS) / (size - OVERLAP_TOKENS))
+    step = math.ceil((len(tokens) - OVERLAP_TOKENS) / count)
+    return [tokens[index * step : (index + 1) * step + OVERLAP_TOKENS] for index in range(count)]
+
+
+def both_ends(tokens: Sequence[int], size: int) -> Sequence[int]:
+    """Shorten a query from the middle: a pasted log has its question before it or after it."""
+    return tokens if len(tokens) <= size else [*tokens[: size // 2], *tokens[-(size // 2) :]]
+
+
+class OnnxEmbedder:
+    def __init__(self, name: str, card: Card, encoder: Encoder) -> None:
+        self.id = f"{name}@{card.digest}/int8-{card.pooling}-{PASSAGE_TOKENS}"
+        self.dimensions = card.dimensions
+        self._pooling = card.pooling
+        self._encoder = encoder
+        self._query_prefix = encoder.tokenize(card.query_prefix)
+        self._document_prefix = encoder.tokenize(card.document_prefix)
+        self._size = min(PASSAGE_TOKENS, card.window - 2 - len(self._document_prefix))
+
+    def query(self, text: str) -> NDArray[np.float32]:
+        return self._embed([*self._query_prefix, *both_ends(self._encoder.tokenize(text), self._size)])
+
+    def documents(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        windows = (passages(self._encoder.tokenize(text), self._size) for text in texts)
+        return [
+            np.stack([self._embed([*self._document_prefix, *part]) for part in parts]) for parts in windows
+        ]
+
+    def _embed(self, tokens: Sequence[int]) -> NDArray[np.float32]:
+        hidden = self._encoder.run(tokens)
+        pooled = hidden[0] if self._pooling == "first" else hidden.mean(axis=0)
+        unit: NDArray[np.float32] = pooled / np.linalg.norm(pooled)
+        return unit

@@ -1,0 +1,74 @@
+"""A prepared model in memory: its tokenizer, vocabulary table and inference session."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slm_mcp.models.fetch import CARD, ModelError
+
+
+class Encoder:
+    """Runs one sequence at a time.
+
+    That needs no padding, bounds memory by the model's window, lets a query in between any two passages
+    of an import, and makes a text's vector independent of what is embedded with it.
+    """
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        try:
+            import onnxruntime
+            from onnxruntime.capi import onnxruntime_pybind11_state as state
+            from tokenizers import Tokenizer
+        except ImportError as error:
+            raise ModelError(
+                f"Models cannot run here ({error}); reinstall onnxruntime and tokenizers."
+            ) from error
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.inter_op_num_threads = 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False
+        options.graph_optimization_level = (
+            onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        )  # Already fused.
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / "graph.onnx", options, ["CPUExecutionProvider"]
+            )
+            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        except (
+            state.InvalidProtobuf,
+            state.InvalidGraph,
+            state.InvalidArgument,
+            state.Fail,
+            ValueError,
+        ) as error:
+            (folder / CARD).unlink(missing_ok=True)
+            raise ModelError(f"The model in {folder} is damaged; it is rebuilt at the next start.") from error
+        marks = self._tokenizer.encode("", padding=None, truncation=None).ids
+        self.start, self.end = int(marks[0]), int(marks[-1])
+
+    def tokenize(self, text: str) -> list[int]:
+        """Token ids, uncut and without markers. A literal "[SEP]" in the text stays text."""
+        encoding = self._tokenizer.encode(
+            text.encode(errors="replace").decode(),
+            add_special_tokens=False,
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        )
+        return list(encoding.ids)
+
+    def run(self, first: Sequence[int], second: Sequence[int] = ()) -> NDArray[np.float32]:
+        """The graph's output for one sequence of tokens, or for a pair."""
+        ids = [self.start, *first, self.end, *([*second, self.end] if second else [])]
+        types = (np.arange(len(ids)) >= len(first) + 2).astype(np.int64)
+        words = self._words[ids].astype(np.float32)[None]
+        output: NDArray[np.float32] = self._session.run(None, {"words": words, "types": types})[0][0]
+        return output
