@@ -1,0 +1,70 @@
+"""Command lines: the parser that all commands share, and one built from an operation's description."""
+
+import argparse
+from typing import Any, NoReturn
+
+from slm_hooks.errors import SlmError
+from slm_mcp.client import Json
+
+
+class Parser(argparse.ArgumentParser):
+    """Takes `--json`, shows an example in its help, and fails with one line."""
+
+    def __init__(self, name: str, description: str, example: str) -> None:
+        super().__init__(
+            prog=f"slm {name}",
+            description=description,
+            epilog=f"example:\n  {example}",
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+        )
+        self.add_argument("--json", action="store_true", help="Reply in JSON.")
+
+    def error(self, message: str) -> NoReturn:
+        raise SlmError(f"{' '.join(message[:300].split())}; see `{self.prog} --help`")
+
+
+def explanation(parameter: Json) -> str:
+    """A parameter's help, with its choices and default."""
+    schema = parameter["schema"]
+    parts = [parameter["param"]["help"]]
+    if "enum" in schema:
+        parts.append(f"One of {', '.join(schema['enum'])}.")
+    if schema.get("default", "-") != "-":
+        parts.append(f"Default: {schema['default']}.")
+    return " ".join(filter(None, parts))
+
+
+def flag(parameter: Json) -> str:
+    return f"--{(parameter['param']['flag'] or parameter['name']).replace('_', '-')}"
+
+
+def for_operation(description: Json) -> Parser:
+    """Values stay text here. The operation converts and checks them, as it does for every surface."""
+    related = "".join(f"\n  slm {name:<16}{summary}" for name, summary in description["commands"].items())
+    text = description["description"] + (f"\n\ncommands:{related}" if related else "")
+    parser = Parser(description["name"], text.replace("%", "%%"), description["example"].replace("%", "%%"))
+    for parameter in description["parameters"]:
+        name, kind = parameter["name"], parameter["schema"].get("type")
+        options: dict[str, Any] = {"help": explanation(parameter).replace("%", "%%")}
+        if parameter["param"]["hidden"]:
+            continue
+        if parameter["positional"]:
+            count = {"array": ("*", "+")}.get(kind, ("?", None))[parameter["required"]]
+            parser.add_argument(name, metavar=name.upper(), nargs=count, **options)
+        elif kind == "boolean":
+            parser.add_argument(flag(parameter), dest=name, action="store_const", const=True, **options)
+        elif kind == "array":
+            parser.add_argument(
+                flag(parameter), dest=name, action="extend", type=_split, metavar="A,B", **options
+            )
+        else:
+            parser.add_argument(flag(parameter), dest=name, required=parameter["required"], **options)
+    if description["asks"]:
+        parser.add_argument(
+            "--yes", "-y", action="store_true", help="Go ahead after a preview, without asking."
+        )
+    return parser
+
+
+def _split(value: str) -> list[str]:
+    return value.split(",")

@@ -1,0 +1,83 @@
+"""Commands that are operations. The daemon describes them, so that this process need not import the engine."""
+
+import json
+import sys
+from typing import Any
+
+from slm_hooks import link
+from slm_hooks.errors import SlmError
+from slm_mcp.cli import parser, terminal
+from slm_mcp.client import Client, Json
+
+_HELP = ("-h", "--help")
+
+
+def run(argv: list[str], local: dict[str, str]) -> None:
+    if argv[:1] == ["help"] or not argv:
+        argv = [*argv[1:], "--help"]
+    client = Client(link.data_folder(), "cli")
+    options = argv[: argv.index("--")] if "--" in argv else argv
+    words = [word for word in options if word != "--json"][:2]
+    if wants_help := any(word in _HELP for word in options):
+        from slm_mcp.operations.catalogue import describe
+
+        description = describe(words)
+    else:
+        description = client.describe(words)
+    if "name" not in description:
+        _list_commands(description["commands"] | local, words, wants_help)
+        return
+    rest = list(argv)
+    for word in description["name"].split():
+        rest.remove(word)
+    arguments = vars(parser.for_operation(description).parse_args(rest))
+    as_json, yes = arguments.pop("json"), arguments.pop("yes", False)
+    for parameter in description["parameters"]:
+        if (receiver := parameter["param"]["stdin"]) and arguments[parameter["name"]] == "-":
+            arguments[receiver] = _standard_input()
+    perform(client, description["name"], arguments, as_json=as_json, yes=yes)
+
+
+def perform(client: Client, name: str, arguments: Json, *, as_json: bool = False, yes: bool = False) -> None:
+    """Call an operation and print its reply. After a preview, ask and then call again."""
+    with terminal.progress_bars() as progress:
+        reply = client.call(name, arguments, as_text=not as_json, progress=progress)
+    if not (as_json and yes and reply["question"]):
+        show(reply["body"])
+    if reply["failure"]:
+        raise SlmError(reply["failure"])
+    if reply["question"]:
+        question, follow_up = reply["question"]
+        if yes or (not as_json and terminal.confirm(question)):
+            perform(client, name, follow_up, as_json=as_json)
+
+
+def show(body: Any) -> None:
+    if body != "":
+        print(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False), flush=True)
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SlmError(f"standard input is not UTF-8 (byte {error.start}); convert it first") from None
+
+
+def _list_commands(commands: dict[str, str], words: list[str], wants_help: bool) -> None:
+    group = (
+        {name: summary for name, summary in commands.items() if name.startswith(f"{words[0]} ")}
+        if words
+        else {}
+    )
+    if words and words[0] not in _HELP and not (group and (wants_help or len(words) == 1)):
+        import difflib
+
+        asked = " ".join(words[: 2 if group else 1])[:60]
+        guess = "".join(
+            f"did you mean `slm {name}`? " for name in difflib.get_close_matches(asked, commands, 1)
+        )
+        raise SlmError(f"there is no command {asked!r}; {guess}`slm --help` lists them")
+    print("slm: a local memory for coding assistants\n\nusage: slm COMMAND [--json] [--help]\n")
+    for name, summary in (group or commands).items():
+        print(f"  {name:<18}{summary}")

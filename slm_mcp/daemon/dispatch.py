@@ -1,0 +1,77 @@
+"""Running an operation for any surface."""
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from slm_hooks.errors import SlmError
+from slm_mcp.engine import Engine
+from slm_mcp.operations.call import Call, Sender
+from slm_mcp.operations.catalogue import CATALOGUE
+from slm_mcp.operations.registry import Json, Reply
+
+MAX_REQUEST = 64 << 20
+
+
+class Leaving(Exception):
+    """The daemon is stopping. The connection is dropped, and the client asks the next one."""
+
+
+class Dispatcher:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._state = threading.Condition()
+        self._running = 0
+        self._last_call = time.monotonic()
+        self._leaving = False
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0.0 if self._running else time.monotonic() - self._last_call
+
+    @contextlib.contextmanager
+    def serving(self) -> Iterator[None]:
+        """Keeps the daemon from leaving in the middle of a request."""
+        with self._state:
+            if self._leaving:
+                raise Leaving
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._state:
+                self._running -= 1
+                self._last_call = time.monotonic()
+                self._state.notify_all()
+
+    def drain(self, seconds: float) -> None:
+        with self._state:
+            self._leaving = True
+            self._state.wait_for(lambda: not self._running, seconds)
+
+    def run(
+        self,
+        name: str,
+        arguments: Json,
+        sender: Sender,
+        progress: Callable[[str, int, int], None] = Call.progress,
+    ) -> Reply:
+        """The operation's reply. Whatever goes wrong becomes a one-line `SlmError`."""
+        if name not in CATALOGUE:
+            raise SlmError(f"there is no operation {name[:60]!r}; `slm --help` lists them")
+        operation = CATALOGUE[name]
+        with self.serving(), contextlib.nullcontext() if operation.bulk else self.engine.foreground():
+            try:
+                return operation.run(Call(self.engine, sender, progress), arguments)
+            except SlmError as error:
+                raise SlmError(" ".join(str(error).splitlines())) from None
+            except OSError as error:
+                raise SlmError(f"{error.filename or name}: {error.strerror or error}") from None
+            except Exception as error:
+                logging.getLogger(__name__).exception("%s failed", name)
+                log = self.engine.home / "daemon.log"
+                raise SlmError(
+                    f"{name} failed ({type(error).__name__}); run `slm doctor`, and see {log}"
+                ) from None

@@ -1,0 +1,42 @@
+"""The job loop. It sleeps until something is written, and does bulk work in steps that give way to calls."""
+
+import logging
+from collections.abc import Callable
+
+from slm_hooks.errors import SlmError
+from slm_mcp.engine import Engine
+from slm_mcp.lifecycle import erasure
+
+Step = Callable[[Engine], bool]
+"""Does a small piece of work, if there is any, and says whether there was."""
+
+STEPS: dict[str, Step] = {
+    "clearing erased text": lambda engine: erasure.scrub(engine.store),
+    "embedding": lambda engine: engine.embed_waiting() > 0,
+}
+
+_RETRY_SECONDS = 60.0
+
+
+def run_steps(engine: Engine) -> bool:
+    """One round. A step that fails is shown by `status` until it works again."""
+    busy = False
+    for name, step in STEPS.items():
+        engine.give_way()
+        try:
+            busy |= step(engine)
+            engine.troubles.pop(name, None)
+        except Exception as error:
+            if name not in engine.troubles:
+                logging.getLogger(__name__).exception("%s failed", name)
+            engine.troubles[name] = (
+                f"{name} is failing: {error if isinstance(error, SlmError) else 'see daemon.log'}"
+            )
+    return busy
+
+
+def run(engine: Engine) -> None:
+    while True:
+        engine.work.clear()
+        if not run_steps(engine):
+            engine.work.wait(_RETRY_SECONDS)

@@ -1,0 +1,116 @@
+"""Everything that one data folder's operations share: its store, models, caches and settings."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from slm_mcp.config import ConfigFile, Settings
+from slm_mcp.ingest import embedding
+from slm_mcp.models.embedder import Embedder, load_embedder
+from slm_mcp.models.fetch import Progress, is_cached
+from slm_mcp.models.loader import Loading, cache_folder
+from slm_mcp.retrieval.index import Indexes
+from slm_mcp.store.database import Store
+
+Part = TypeVar("Part")
+
+LOAD_SECONDS = 15.0
+"""How long a call waits for a model that is on disk already. It never waits for a download."""
+
+_GIVE_WAY_SECONDS = 0.25
+
+
+class Engine:
+    def __init__(self, home: Path, clock: Callable[[], float] = time.time) -> None:
+        self.home = home
+        self.clock = clock
+        self.config = ConfigFile(home / "config.toml")
+        self.store = Store(home / "memory.db")
+        self.indexes = Indexes(self.store)
+        self.work = threading.Event()  # set when the job loop may have something to do
+        self.store.listen(lambda _: self.work.set())
+        self.troubles: dict[str, str] = {}  # background work that is failing, by name, for `status` to show
+        self._lock = threading.RLock()
+        self._embedder: tuple[tuple[str, int], Loading[Embedder], bool] | None = None
+        self._adopted: str | None = None
+        self._embedding = threading.Lock()
+        self._calls = 0
+        self._quiet = threading.Condition()
+        self._parts: dict[Callable[..., Any], Any] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return self.config.settings()
+
+    def part(self, make: Callable[["Engine"], Part]) -> Part:
+        """The engine's one instance of a higher layer's state, made on first use. Its `close`, if any, runs at exit."""
+        with self._lock:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+            part: Part = self._parts[make]
+            return part
+
+    def embedder_loading(self) -> Loading[Embedder]:
+        """The configured model's loading, begun now if the setting changed or an old failure deserves a retry."""
+        models = self.settings.models
+        wanted = (models.embedding, models.threads)
+        with self._lock:
+            if self._embedder is None or self._embedder[0] != wanted or self._embedder[1].is_worth_retrying:
+
+                def load(progress: Progress) -> Embedder:
+                    return load_embedder(models.embedding, cache_folder(), models.threads, progress)
+
+                self._embedder = (
+                    wanted,
+                    Loading(load, self.work.set),
+                    is_cached(models.embedding, cache_folder()),
+                )
+            return self._embedder[1]
+
+    def retry_models(self) -> None:
+        """Forget a failure to load, so that the next use tries again."""
+        with self._lock:
+            if self._embedder and self._embedder[1].failure:
+                self._embedder = None
+
+    def embedder(self, *, wait: bool = True) -> Embedder | None:
+        """The model, or None while it downloads or if it cannot load; `embedder_loading().state` says which."""
+        loading = self.embedder_loading()
+        if wait and self._embedder and self._embedder[2]:
+            loading.done.wait(LOAD_SECONDS)
+        if (model := loading.model) and model.id != self._adopted:
+            embedding.adopt(self.store, model, self.clock())
+            self._adopted = model.id
+        return model
+
+    def embed_waiting(self) -> int:
+        """Embed one batch of the queue, and return its size."""
+        embedder = self.embedder(wait=False)
+        with self._embedding:
+            return embedding.embed_waiting(self.store, embedder) if embedder else 0
+
+    @contextlib.contextmanager
+    def foreground(self) -> Iterator[None]:
+        """Marks a call that someone is waiting for."""
+        with self._quiet:
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._quiet:
+                self._calls -= 1
+                self._quiet.notify_all()
+
+    def give_way(self) -> None:
+        """Bulk work calls this between batches. The wait is bounded, so that it is never starved."""
+        with self._quiet:
+            self._quiet.wait_for(lambda: not self._calls, _GIVE_WAY_SECONDS)
+
+    def close(self) -> None:
+        for part in list(self._parts.values()):
+            if close := getattr(part, "close", None):
+                close()
+        self.store.close()

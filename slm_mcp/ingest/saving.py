@@ -1,0 +1,165 @@
+"""The one way in which text becomes a memory: masked, checked, and stored with its keywords."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from slm_hooks.errors import SlmError
+from slm_mcp.store import links, memories
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection
+from slm_mcp.store.memories import Kind, Record, Status
+from slm_mcp.text.redact import redact
+from slm_mcp.text.terms import terms
+
+MAX_TEXT = 100_000
+MAX_LABEL = 500
+MAX_TAGS = 32
+
+# A repeat this soon is a client's retry or a flood, not a second opinion.
+_ECHO_SECONDS = 60.0
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_LABELS = ("source", "speaker", "session", "branch", "ref", "key")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """A memory not yet stored. See `Record` for the fields."""
+
+    text: str
+    project: int
+    kind: Kind = "note"
+    status: Status = "active"
+    source: str | None = None  # the actor's own, unless given
+    speaker: str | None = None
+    session: str | None = None
+    branch: str | None = None
+    ref: str | None = None
+    key: str | None = None
+    replaces: str | None = None
+    at: float | None = None
+    importance: float = 0.5
+    pinned: bool = False
+    tags: tuple[str, ...] = ()
+    origin: int | None = None
+    derived_from: tuple[int, ...] = ()
+
+
+class Prepared(NamedTuple):
+    draft: Draft
+    terms: list[str]
+    masked: int
+
+
+class Saved(NamedTuple):
+    record: Record
+    outcome: Literal["created", "confirmed"]
+    replaced: list[Record]
+
+
+def index_terms(text: str, tags: tuple[str, ...], key: str | None) -> list[str]:
+    return terms("\n".join((text, *tags, key or "")))
+
+
+def prepare(draft: Draft) -> Prepared:
+    """The work that needs no transaction. Nothing may be stored that has not passed through here."""
+    masked = 0
+
+    def clean(name: str, value: str, limit: int) -> str:
+        nonlocal masked
+        if len(value) > limit:
+            raise SlmError(
+                f"the {name} has {len(value):,} characters and the limit is {limit:,}; shorten or split it"
+            )
+        redacted = redact(_UNSTORABLE.sub("\ufffd", value))
+        masked += redacted.masked
+        return redacted.text.strip()
+
+    text = clean("text", draft.text, MAX_TEXT)
+    if not text:
+        raise SlmError("the text is empty; say what to remember")
+    if len(draft.tags) > MAX_TAGS:
+        raise SlmError(f"there are {len(draft.tags)} tags and the limit is {MAX_TAGS}; drop some")
+    tags = tuple(dict.fromkeys(filter(None, (clean("tag", tag, MAX_LABEL) for tag in draft.tags))))
+    labels = {
+        name: clean(name, value, MAX_LABEL) or None for name in _LABELS if (value := getattr(draft, name))
+    }
+    draft = replace(draft, text=text, tags=tags, **labels)  # type: ignore[arg-type]
+    return Prepared(draft, index_terms(text, tags, draft.key), masked)
+
+
+def as_record(prepared: Prepared, actor: Actor) -> Record:
+    draft = prepared.draft
+    given = {name: getattr(draft, name) for name in Draft.__annotations__ if name != "derived_from"}
+    given |= {"source": draft.source or actor.source, "at": actor.now if draft.at is None else draft.at}
+    return Record(
+        num=0,
+        id=memories.new_id(),
+        recorded=actor.now,
+        ended=None,
+        confirmed=None,
+        confirmations=0,
+        length=len(prepared.terms),
+        digest=memories.fingerprint(draft.text),
+        **given,
+    )
+
+
+def is_known(db: Connection, project: int, origin: int) -> bool:
+    """Whether what came from this turn or line is stored already, or was erased and must stay so."""
+    return memories.by_origin(db, project, origin) is not None or memories.was_erased(
+        db, [project], None, origin
+    )
+
+
+def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
+    """Store a memory. An equal note is confirmed instead, which also makes a retried save harmless."""
+    draft = prepared.draft
+    equal = None if draft.kind == "episode" else memories.equal_note(db, draft.project, draft.text, draft.key)
+    outdated = _outdated(db, draft, equal)
+    if equal:
+        record = _confirm(db, actor, equal, prepared)
+    else:
+        record = as_record(prepared, actor)
+        if outdated:
+            record = replace(record, replaces=outdated[0].id, key=draft.key or outdated[0].key)
+        record = memories.insert(db, actor, record, prepared.terms)
+        links.add(db, record.num, links.DERIVED, draft.derived_from)
+    for old in outdated:
+        memories.update(db, actor, "supersede", old, status="superseded", ended=actor.now)
+    return Saved(record, "confirmed" if equal else "created", outdated)
+
+
+def _outdated(db: Connection, draft: Draft, equal: Record | None) -> list[Record]:
+    """What the draft supersedes: only a named id or an equal key, never mere likeness."""
+    found = [memories.require(db, [draft.project], draft.replaces)] if draft.replaces else []
+    if found and found[0].status == "superseded" and not equal:
+        raise SlmError(f"memory {draft.replaces} has been replaced already; replace its latest version")
+    if draft.key and (keyed := memories.by_key(db, draft.project, draft.key)) and keyed not in found:
+        found.append(keyed)
+    return [old for old in found if old != equal and old.status != "superseded"]
+
+
+def _confirm(db: Connection, actor: Actor, record: Record, prepared: Prepared) -> Record:
+    """Count the repeat, and take over whatever the draft adds to the stored note."""
+    draft = prepared.draft
+    merged = {
+        "pinned": record.pinned or draft.pinned,
+        "key": record.key or draft.key,
+        "kind": record.kind if draft.kind == Draft.kind else draft.kind,
+        "importance": record.importance if draft.importance == Draft.importance else draft.importance,
+        "tags": tuple(dict.fromkeys(record.tags + draft.tags))[:MAX_TAGS],
+    }
+    if actor.now - (record.confirmed or record.recorded) > _ECHO_SECONDS:
+        merged |= {"confirmations": record.confirmations + 1, "confirmed": actor.now}
+    changes = {name: value for name, value in merged.items() if value != getattr(record, name)}
+    if not changes:
+        return record
+    record = memories.update(db, actor, "confirm", record, **changes)
+    if changes.keys() & {"tags", "key"}:
+        reindex(db, record)
+    return record
+
+
+def reindex(db: Connection, record: Record) -> None:
+    memories.reindex(db, record, index_terms(record.text, record.tags, record.key))

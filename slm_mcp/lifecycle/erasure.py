@@ -1,0 +1,87 @@
+"""Erasing memories so that no byte of them stays on disk."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from slm_mcp.ingest.saving import index_terms
+from slm_mcp.store import jobs, keywords, links, memories, raw
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection, Store
+from slm_mcp.store.memories import Record
+
+CUT = "[forgotten]"
+
+_PROBE_LENGTH = (12, 48)  # characters: anything shorter turns up by chance
+_MAX_PROBES = 12
+_MAX_HOLDERS = 20
+
+
+def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
+    """The records with all their versions, and everything derived from any of those."""
+    found = {record.num: record for record in records}
+    frontier = list(records)
+    while frontier:
+        record = frontier.pop()
+        earlier = memories.by_id(db, record.replaces) if record.replaces else None
+        versions = [*filter(None, [earlier]), *memories.successors(db, record.id)]
+        derived = memories.by_nums(db, links.sources(db, [record.num], links.DERIVED))
+        for other in [version for version in versions if version.project == record.project] + derived:
+            if other.num not in found:
+                found[other.num] = other
+                frontier.append(other)
+    return list(found.values())
+
+
+def erase(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
+    """Delete the rows, and queue the scrub that clears their bytes, so that a crash cannot skip it."""
+    doomed = {record.num for record in records}
+    for record in records:
+        _cut_from_sources(db, actor, record, doomed)
+    for record in records:
+        memories.delete(db, actor, record)
+    jobs.queue(db, jobs.SCRUB, 0, actor.now)
+
+
+def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[int]) -> None:
+    """A note that quotes a turn would live on in that turn, and in whatever else quotes it."""
+    sources = links.targets(db, [record.num], links.DERIVED)
+    related = {*sources, *links.sources(db, sources, links.DERIVED)} - doomed
+    for other in memories.by_nums(db, sorted(related)):
+        if record.text in other.text:
+            text = other.text.replace(record.text, CUT)
+            memories.rewrite(db, actor, other, text, index_terms(text, other.tags, other.key))
+
+
+def scrub(store: Store) -> bool:
+    """Clear erased bytes from the index, the free pages and the log, if that is owed."""
+    with store.read() as db:
+        if not jobs.waiting(db, jobs.SCRUB, 1):
+            return False
+    with store.exclusive():
+        with store.write() as db:
+            keywords.purge(db)
+        store.rewrite()
+        with store.write() as db:
+            jobs.finish(db, jobs.SCRUB, [0])
+    return True
+
+
+def probes(texts: Iterable[str]) -> list[str]:
+    """Pieces of erased texts to look for afterwards: a bounded number, since each costs a pass over the files."""
+    shortest, longest = _PROBE_LENGTH
+    usable = [text for text in texts if len(text) >= shortest]
+    pieces = [text[:longest] for text in usable] + [text[-longest:] for text in usable]
+    return list(dict.fromkeys(pieces))[:_MAX_PROBES]
+
+
+def check(store: Store, pieces: Sequence[str]) -> tuple[list[Record], list[Path]]:
+    """Search the data folder's bytes. Returns other memories that say the same, and files that nothing explains."""
+    holders: dict[int, Record] = {}
+    files: set[Path] = set()
+    for piece, paths in raw.files_holding(store.path.parent, pieces).items():
+        with store.read() as db:
+            others = memories.containing(db, piece, _MAX_HOLDERS)
+        holders |= {other.num: other for other in others}
+        if not others:
+            files.update(paths)
+    return list(holders.values()), sorted(files)

@@ -1,0 +1,69 @@
+"""Reading memories by id and by date."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from slm_mcp.operations.call import Call
+from slm_mcp.operations.entries import Entry, entries, entry_fields
+from slm_mcp.operations.registry import Param, Reply, Tool, operation
+from slm_mcp.store import memories
+from slm_mcp.store.memories import Kind, Status
+from slm_mcp.text.budget import printable
+
+
+class Shown(Entry, Reply):
+    def render(self) -> str:
+        details = {
+            "at": self.at.isoformat(),
+            "recorded": self.recorded.isoformat() if self.recorded != self.at else None,
+            "tags": ", ".join(self.tags),
+            **{name: getattr(self, name) for name in ("key", "ref", "session", "branch", "replaces")},
+        }
+        listed = "; ".join(f"{name} {' '.join(value.split())}" for name, value in details.items() if value)
+        return f"{self.line()}\n({printable(listed)})"
+
+
+@operation("show", example="slm show k3vq7mx2ab", tool=Tool("reads"))
+def show(call: Call, id: Annotated[str, Param("An exact id.")]) -> Shown:
+    """Show one memory in full."""
+    with call.engine.store.read() as db:
+        record = memories.require(db, call.project.visible, id)
+    return Shown(**entry_fields(call, [record])[0])
+
+
+class Listed(Reply):
+    memories: list[Entry]
+    total: int
+    offset: int
+
+    def render(self) -> str:
+        listed = [
+            entry.model_copy(update={"text": " ".join(entry.text.split())}).line(60)
+            for entry in self.memories
+        ]
+        end = self.offset + len(listed)
+        if end < self.total:
+            listed.append(f"({self.offset + 1}-{end} of {self.total:,}; offset {end} gives the next)")
+        return "\n".join(listed) or "No memories here."
+
+
+@operation("list", example="slm list --kind decision")
+def list_(
+    call: Call,
+    *,
+    limit: Annotated[int, Field(ge=1, le=100_000), Param("The most to give.")] = 50,
+    offset: Annotated[int, Field(ge=0, le=1_000_000_000), Param("How many to skip.")] = 0,
+    kind: Annotated[Kind | None, Param("Only this kind.")] = None,
+    tag: Annotated[str | None, Param("Only those with this tag.")] = None,
+    session: Annotated[str | None, Param("Only those from this conversation.")] = None,
+    status: Annotated[Status, Param("Only those with this status.")] = "active",
+    pinned: Annotated[bool, Param("Only pinned ones.")] = False,
+) -> Listed:
+    """List this project's and global memories, newest first."""
+    scope = call.project.visible
+    with call.engine.store.read() as db:
+        records, total = memories.page(
+            db, scope, limit, offset, tag, kind=kind, session=session, status=status, pinned=pinned or None
+        )
+    return Listed(memories=entries(call, records), total=total, offset=offset)

@@ -1,0 +1,55 @@
+"""What an operation knows of the request that it serves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from dateutil import tz
+
+from slm_mcp.engine import Engine
+from slm_mcp.places import Project, project_at
+from slm_mcp.store.audit import Actor
+
+Surface = Literal["cli", "python", "http", "mcp", "hook"]
+
+
+@dataclass(frozen=True)
+class Sender:
+    surface: Surface
+    folder: str | None = None
+    zone: str | None = None  # the sender's TZ variable; the system's zone if it has none
+
+
+@dataclass
+class Call:
+    engine: Engine
+    sender: Sender
+    progress: Callable[[str, int, int], None] = lambda label, done, total: None
+
+    @cached_property
+    def project(self) -> Project:
+        return project_at(self.engine.store, self.sender.folder)
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return (self.sender.zone and tz.gettz(self.sender.zone)) or tz.tzlocal()
+
+    @property
+    def actor(self) -> Actor:
+        source = "assistant" if self.sender.surface == "mcp" else "user"
+        return Actor(source, self.engine.clock())
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.engine.clock(), self.zone)
+
+    def moment(self, seconds: float) -> datetime:
+        """A stored time, as the sender should see it."""
+        return datetime.fromtimestamp(int(seconds), self.zone)
+
+    def path(self, given: str) -> Path:
+        """A path as the sender meant it."""
+        return Path(self.sender.folder or "/") / Path(given).expanduser()

@@ -1,0 +1,122 @@
+"""Saving a note."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from slm_mcp.ingest import saving
+from slm_mcp.ingest.embedding import embedded_text
+from slm_mcp.operations.call import Call
+from slm_mcp.operations.entries import Entry, counted, entries
+from slm_mcp.operations.registry import Param, Reply, Time, Tool, operation
+from slm_mcp.retrieval.search import similar
+from slm_mcp.store import memories, vectors
+from slm_mcp.store.memories import NoteKind, Status
+from slm_mcp.store.projects import GLOBAL, UNFILED
+from slm_mcp.text.moments import seconds
+
+
+class Remembered(Reply):
+    id: str
+    status: Status
+    outcome: Literal["created", "confirmed"]
+    project: str
+    replaced: list[str]
+    similar: list[Entry]
+    masked: int
+    degraded: list[str]
+
+    def render(self) -> str:
+        parts = [
+            f"{'Saved' if self.outcome == 'created' else 'Already known as'} [{self.id}] ({self.project})."
+        ]
+        if self.replaced:
+            parts.append(f"It replaces {', '.join(self.replaced)}.")
+        if self.masked:
+            parts.append(
+                f"Masked {counted(self.masked, 'secret or private passage', 'secrets or private passages')}."
+            )
+        parts += [f"Note: {cause}." for cause in self.degraded]
+        if self.similar:
+            parts.append(
+                "If one of these is now wrong, save the same text again with `replaces` set to its id:"
+            )
+        return "\n".join([" ".join(parts), *(entry.line(60) for entry in self.similar)])
+
+
+@operation(
+    "remember",
+    example='slm remember "Staging runs Postgres 16 on port 5433" --kind fact --key staging-db',
+    tool=Tool(
+        "adds",
+        description="Save a decision, convention, preference or fix for later conversations. "
+        "One self-contained fact per call, with the reason and the names of files or symbols.",
+        always_load=True,
+    ),
+)
+def remember(
+    call: Call,
+    text: Annotated[str, Param("What to remember.", stdin="text")],
+    *,
+    kind: Annotated[NoteKind, Param("")] = "note",
+    tags: Annotated[list[str] | None, Param("Words to find or list it by.", flag="tag")] = None,
+    importance: Annotated[
+        float, Field(ge=0, le=1), Param("From 0 to 1.", in_tool=False)
+    ] = saving.Draft.importance,
+    pin: Annotated[bool, Param("Show it at the start of every conversation.")] = False,
+    global_: Annotated[bool, Param("For every project, not only this one.")] = False,
+    key: Annotated[str | None, Param("A name for the subject; replaces the note with the same key.")] = None,
+    replaces: Annotated[str | None, Param("The id of the memory that this corrects.")] = None,
+    at: Annotated[Time | None, Param("When it happened, if not now.", in_tool=False)] = None,
+) -> Remembered:
+    """Save a note.
+
+    It is on disk and can be recalled when the reply comes. Secrets and <private> passages are masked first.
+    """
+    engine, project = call.engine, call.project
+    prepared = saving.prepare(
+        saving.Draft(
+            text=text,
+            project=GLOBAL if global_ or _is_global(call, replaces) else project.num,
+            kind=kind,
+            tags=tuple(tags or ()),
+            importance=importance,
+            pinned=pin,
+            key=key,
+            replaces=replaces or None,
+            at=seconds(at),
+            branch=None if global_ else project.branch,
+        )
+    )
+    embedder = engine.embedder()
+    passages = embedder.documents([embedded_text(prepared.draft.text, None)])[0] if embedder else None
+    with engine.store.write() as db:
+        record, outcome, replaced = saving.save(db, call.actor, prepared)
+        if embedder and passages is not None:
+            vectors.put(db, record.num, embedder.id, passages)
+    if embedder and passages is not None:
+        alike, degraded = similar(engine.indexes, embedder, record, passages, project.visible), []
+    else:
+        alike, degraded = (
+            [],
+            [f"found by keyword only for now: the model is {engine.embedder_loading().state}"],
+        )
+    scopes = {GLOBAL: "global", UNFILED: "outside any project; save it as global for projects to see it"}
+    return Remembered(
+        id=record.id,
+        status=record.status,
+        outcome=outcome,
+        project=scopes.get(record.project, project.name),
+        replaced=[old.id for old in replaced],
+        similar=entries(call, alike),
+        masked=prepared.masked,
+        degraded=degraded,
+    )
+
+
+def _is_global(call: Call, id: str | None) -> bool:
+    """A correction stays in the scope of what it corrects."""
+    if not id:
+        return False
+    with call.engine.store.read() as db:
+        return memories.require(db, call.project.visible, id).project == GLOBAL

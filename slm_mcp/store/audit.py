@@ -1,0 +1,58 @@
+"""The audit log: who changed which memory and when, never the content. Each entry's hash covers the one before."""
+
+import hashlib
+from dataclasses import dataclass
+
+from slm_mcp.store.database import Connection, column, rows, scalar
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is making a change, and when."""
+
+    source: str
+    now: float
+
+
+def _chain(previous: bytes, at: float, action: str, subject: str, actor: str) -> bytes:
+    return hashlib.sha256(previous + f"{at:.6f}\n{action}\n{subject}\n{actor}".encode()).digest()
+
+
+def head(db: Connection) -> bytes:
+    return scalar(db, "SELECT hash FROM audit ORDER BY seq DESC LIMIT 1") or b""
+
+
+def append(db: Connection, actor: Actor, action: str, subject: str) -> None:
+    entry = (actor.now, action, subject, actor.source)
+    db.execute(
+        "INSERT INTO audit (at, action, subject, actor, hash) VALUES (?, ?, ?, ?, ?)",
+        (*entry, _chain(head(db), *entry)),
+    )
+
+
+def length(db: Connection) -> int:
+    """How many entries were ever written."""
+    return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'audit'") or 0
+
+
+def latest(db: Connection, count: int) -> list[tuple[int, float, str, str, str, bytes]]:
+    return rows(
+        db, "SELECT seq, at, action, subject, actor, hash FROM audit ORDER BY seq DESC LIMIT ?", count
+    )
+
+
+def problems(db: Connection) -> list[str]:
+    """Where the chain is broken, and where the memories disagree with it."""
+    previous, last = b"", 0
+    for last, at, action, subject, actor, stored in db.execute("SELECT * FROM audit ORDER BY seq"):
+        previous = _chain(previous, at, action, subject, actor)
+        if previous != stored:
+            return [f"the audit chain is broken at entry {last}"]
+    if last != length(db):
+        return [f"the audit entries after {last} are missing"]
+    logged = "SELECT subject FROM audit WHERE action = 'create' EXCEPT SELECT subject FROM audit WHERE action = 'erase'"
+    vanished = column(db, f"{logged} EXCEPT SELECT id FROM memories")
+    unlogged = column(db, f"SELECT id FROM memories EXCEPT SELECT * FROM ({logged})")
+    return [f"memory {id} is gone, but was never erased" for id in vanished] + [
+        f"memory {id} is not in the audit log" for id in unlogged
+    ]

@@ -1,0 +1,24 @@
+"""Checks that the parts of the store agree with each other."""
+
+from slm_mcp.store import audit, jobs, memories
+from slm_mcp.store.database import Connection, column
+
+_DRIFT = {
+    "memory {} is missing from the keyword index": """
+        SELECT id FROM memories WHERE num NOT IN (SELECT rowid FROM keywords)
+    """,
+    "the keyword index holds row {}, which is no memory": "SELECT rowid FROM keywords EXCEPT SELECT num FROM memories",
+    "memory {} has no vector, and none is queued": f"""
+        SELECT id FROM memories WHERE num NOT IN (SELECT memory FROM vectors)
+        AND num NOT IN (SELECT target FROM jobs WHERE kind = '{jobs.EMBED}')
+    """,
+    "a row of the table {} points at nothing": 'SELECT DISTINCT "table" FROM pragma_foreign_key_check',
+}
+
+
+def problems(db: Connection) -> list[str]:
+    if damage := [" ".join(line.split()) for line in column(db, "PRAGMA integrity_check(5)") if line != "ok"]:
+        return [f"the file is damaged: {line}" for line in damage]
+    altered = [f"the text of memory {id} was changed outside slm" for id in memories.altered(db)]
+    drift = [message.format(found) for message, sql in _DRIFT.items() for found in column(db, sql)]
+    return audit.problems(db) + altered + drift

@@ -1,0 +1,237 @@
+"""Memory rows. Every change made here is entered in the audit log."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+from slm_hooks.errors import SlmError
+from slm_mcp.store import audit, jobs, keywords, vectors
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection, each, rows, scalar
+
+NoteKind = Literal[
+    "note", "fact", "decision", "convention", "rule", "preference", "correction", "fix", "task"
+]
+Kind = Literal[NoteKind, "summary", "episode"]
+Status = Literal["active", "superseded", "retracted", "quarantined"]
+
+IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A stored note or episode. Times are seconds since the epoch."""
+
+    num: int
+    id: str
+    project: int
+    kind: Kind
+    status: Status
+    source: str
+    speaker: str | None
+    session: str | None
+    branch: str | None
+    ref: str | None
+    key: str | None
+    replaces: str | None
+    at: float  # when it happened
+    recorded: float  # when it was stored
+    ended: float | None  # when it was superseded or retracted
+    confirmed: float | None
+    confirmations: int
+    importance: float
+    pinned: bool
+    length: int  # in index terms
+    digest: int  # fingerprint of the text
+    origin: int | None  # fingerprint of the transcript turn or import line that it came from
+    tags: tuple[str, ...]
+    text: str
+
+
+_NAMES = [field.name for field in fields(Record)]
+_COLUMNS = ", ".join(_NAMES)
+_PINNED, _TAGS = _NAMES.index("pinned"), _NAMES.index("tags")
+
+
+def new_id() -> str:
+    return base64.b32encode(os.urandom(10))[:10].decode().lower()
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch("[a-z2-7]{10}", text) is not None
+
+
+def fingerprint(text: str) -> int:
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def _stored(name: str, value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if name == "tags" else value
+
+
+def select(db: Connection, where: str, *values: Any) -> Iterator[Record]:
+    """Records by a SQL condition, for the other modules of this package."""
+    for found in db.execute(f"SELECT {_COLUMNS} FROM memories WHERE {where}", values):
+        row: list[Any] = list(found)
+        row[_PINNED] = bool(row[_PINNED])
+        row[_TAGS] = () if row[_TAGS] == "[]" else tuple(json.loads(row[_TAGS]))
+        yield Record(*row)
+
+
+def first(db: Connection, where: str, *values: Any) -> Record | None:
+    return next(iter(list(select(db, f"{where} LIMIT 1", *values))), None)
+
+
+def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:
+    """Store the row, its keywords and the job of embedding it. `record.num` is assigned here."""
+    values = [_stored(name, getattr(record, name)) for name in _NAMES[1:]]
+    db.execute(f"INSERT INTO memories ({_COLUMNS}) VALUES (NULL{', ?' * len(values)})", values)
+    num = db.last_insert_rowid()
+    keywords.put(db, num, record.project, terms)
+    jobs.queue(db, jobs.EMBED, num, actor.now)
+    audit.append(db, actor, "create", record.id)
+    return replace(record, num=num)
+
+
+def update(db: Connection, actor: Actor, action: str, record: Record, **changes: Any) -> Record:
+    """Change some columns, and log it as `action`."""
+    changed = replace(record, **changes)
+    assignments = ", ".join(f"{name} = ?" for name in changes)
+    values = [_stored(name, value) for name, value in changes.items()]
+    db.execute(f"UPDATE memories SET {assignments} WHERE num = ?", (*values, record.num))
+    audit.append(db, actor, action, record.id)
+    return changed
+
+
+def reindex(db: Connection, record: Record, terms: Sequence[str]) -> None:
+    db.execute("UPDATE memories SET length = ? WHERE num = ?", (len(terms), record.num))
+    keywords.put(db, record.num, record.project, terms)
+
+
+def rewrite(db: Connection, actor: Actor, record: Record, text: str, terms: Sequence[str]) -> None:
+    """Change the text in place, keeping no earlier version. Only erasure has cause to."""
+    update(db, actor, "cut", record, text=text, digest=fingerprint(text))
+    reindex(db, record, terms)
+    vectors.remove(db, record.num)
+    jobs.queue(db, jobs.EMBED, record.num, actor.now)
+
+
+def delete(db: Connection, actor: Actor, record: Record) -> None:
+    db.execute("DELETE FROM memories WHERE num = ?", (record.num,))
+    db.execute("INSERT OR REPLACE INTO erased VALUES (?, ?, ?)", (record.id, record.project, record.origin))
+    keywords.remove(db, [record.num])
+    jobs.finish(db, jobs.EMBED, [record.num])
+    audit.append(db, actor, "erase", record.id)
+
+
+def by_nums(db: Connection, nums: Sequence[int]) -> list[Record]:
+    """Those that still exist, in the order given."""
+    found = {
+        record.num: record for record in select(db, "num IN (SELECT value FROM json_each(?))", each(nums))
+    }
+    return [found[num] for num in nums if num in found]
+
+
+def by_id(db: Connection, id: str) -> Record | None:
+    return first(db, "id = ?", id)
+
+
+def require(db: Connection, projects: Sequence[int], id: str) -> Record:
+    """The memory with exactly this id, if it is in one of `projects`."""
+    record = by_id(db, id)
+    if record is None or record.project not in projects:
+        raise SlmError(f"no memory {id[:40]!r} in this project; `recall` and `list` show the ids")
+    return record
+
+
+def equal_note(db: Connection, project: int, text: str, key: str | None) -> Record | None:
+    """An active note with the same text, unless its key says that it is about something else."""
+    where = (
+        "project = ? AND digest = ? AND kind != 'episode' AND status = 'active' AND text = ?3 "
+        "AND (?4 IS NULL OR key IS NULL OR key = ?4)"
+    )
+    return first(db, where, project, fingerprint(text), text, key)
+
+
+def by_key(db: Connection, project: int, key: str) -> Record | None:
+    return first(db, "project = ? AND key = ? AND status = 'active'", project, key)
+
+
+def by_origin(db: Connection, project: int, origin: int) -> Record | None:
+    return first(db, "origin = ? AND +project = ?", origin, project)
+
+
+def successors(db: Connection, id: str) -> list[Record]:
+    return list(select(db, "replaces = ?", id))
+
+
+def was_erased(db: Connection, projects: Sequence[int], id: str | None, origin: int | None = None) -> bool:
+    sql = f"SELECT 1 FROM erased WHERE (id = ? OR origin = ?) AND {IN_PROJECTS}"
+    return scalar(db, sql, id, origin, each(projects)) is not None
+
+
+def is_taken(db: Connection, id: str) -> bool:
+    return (
+        scalar(db, "SELECT 1 FROM memories WHERE id = ?1 UNION SELECT 1 FROM erased WHERE id = ?1", id)
+        is not None
+    )
+
+
+def containing(db: Connection, text: str, limit: int) -> list[Record]:
+    """Memories of any project that hold `text`, in any letter case. This reads the whole table."""
+    where = "instr(lower(concat_ws(' ', text, tags, key, ref, speaker, session, branch)), lower(?)) LIMIT ?"
+    return list(select(db, where, text, limit))
+
+
+def of_projects(db: Connection, projects: Sequence[int]) -> Iterator[Record]:
+    """All of them, in the order of storing."""
+    return select(db, f"num IN (SELECT num FROM memories WHERE {IN_PROJECTS}) ORDER BY num", each(projects))
+
+
+def page(
+    db: Connection, projects: Sequence[int], limit: int, offset: int, tag: str | None, **equal: object
+) -> tuple[list[Record], int]:
+    """The newest that have the tag and the given column values (None matches any), and how many there are."""
+    conditions: dict[str, object] = {IN_PROJECTS: each(projects)}
+    conditions |= {f"{name} = ?": value for name, value in equal.items() if value is not None}
+    if tag:
+        conditions["? IN (SELECT value FROM json_each(tags))"] = tag
+    where, values = " AND ".join(conditions), conditions.values()
+    found = list(select(db, f"{where} ORDER BY at DESC, num DESC LIMIT ? OFFSET ?", *values, limit, offset))
+    return found, scalar(db, f"SELECT count(*) FROM memories WHERE {where}", *values)
+
+
+def census(db: Connection, projects: Sequence[int]) -> tuple[int, int, int, float | None]:
+    """Active notes, active episodes, how many of those await a vector, and when the last was stored."""
+    sql = f"""
+        SELECT count(*) FILTER (WHERE kind != 'episode'), count(*) FILTER (WHERE kind = 'episode'),
+               count(*) FILTER (WHERE num IN (SELECT target FROM jobs WHERE kind = ?)), max(recorded)
+        FROM memories WHERE status = 'active' AND {IN_PROJECTS}
+    """
+    counts: tuple[int, int, int, float | None] = rows(db, sql, jobs.EMBED, each(projects))[0]
+    return counts
+
+
+def columns(db: Connection, names: str, projects: Sequence[int], nums: Iterable[int] | None) -> list[Any]:
+    """Chosen columns, by ascending number, of the projects' memories or only of `nums` among them."""
+    sql, values = f"SELECT {names} FROM memories WHERE ", [each(projects)]
+    if nums is None:
+        return rows(db, f"{sql} {IN_PROJECTS} ORDER BY num", *values)
+    return rows(
+        db,
+        f"{sql} +{IN_PROJECTS} AND num IN (SELECT value FROM json_each(?)) ORDER BY num",
+        *values,
+        each(nums),
+    )
+
+
+def altered(db: Connection) -> list[str]:
+    """Ids of the memories whose text no longer matches its fingerprint."""
+    found: Iterable[Any] = db.execute("SELECT id, digest, text FROM memories")
+    return [id for id, digest, text in found if fingerprint(text) != digest]

@@ -1,0 +1,61 @@
+"""Creating and migrating a database. A migration is a named SQL file; released ones never change."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import apsw
+
+from slm_hooks.errors import SlmError
+
+Migrations = Mapping[str, str]
+
+
+def migrations_in(folder: str) -> Migrations:
+    files = sorted((Path(__file__).parent / folder).glob("*.sql"))
+    return {file.stem: file.read_text(encoding="utf-8") for file in files}
+
+
+def create(path: Path, migrations: Migrations) -> None:
+    """Build the file aside and rename it, so that an empty or partial one at `path` always means damage."""
+    draft = path.with_name(path.name + ".new")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with contextlib.closing(apsw.Connection(str(draft))) as db:
+        db.execute("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
+        db.pragma("journal_mode", "memory")
+        db.execute("CREATE TABLE migrations (name TEXT PRIMARY KEY) STRICT")
+        _apply(db, migrations)
+    for suffix in ("-wal", "-shm"):  # a deleted store's log must not be replayed into the new one
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    os.replace(draft, path)
+
+
+def migrate(db: apsw.Connection, path: Path, migrations: Migrations) -> None:
+    """Bring an existing file up to date. A copy stands beside it until the result has been checked."""
+    if not db.table_exists(None, "migrations"):
+        raise apsw.CorruptError("it is empty, or not a store")
+    applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
+    if unknown := applied - set(migrations):
+        raise SlmError(
+            f"{path} was written by a newer slm (migration {min(unknown)}); upgrade slm to open it"
+        )
+    copy = path.with_name(path.name + ".before-migration")
+    if pending := {name: sql for name, sql in migrations.items() if name not in applied}:
+        copy.unlink(missing_ok=True)
+        db.execute("VACUUM INTO ?", (str(copy),))
+        _apply(db, pending)
+    if copy.exists():
+        if db.pragma("quick_check") != "ok":
+            raise apsw.CorruptError(
+                f"it failed its check after a migration; the earlier state is in {copy.name}"
+            )
+        copy.unlink()
+
+
+def _apply(db: apsw.Connection, migrations: Migrations) -> None:
+    with db:
+        for name, sql in migrations.items():
+            db.execute(sql).fetchall()
+            db.execute("INSERT INTO migrations VALUES (?)", (name,))
