@@ -1,0 +1,1 @@
+"""Automatic memory: what is captured from conversations, and what is handed back to them."""

@@ -1,0 +1,1 @@
+"""Readers for the transcripts that coding assistants keep."""
