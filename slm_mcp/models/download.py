@@ -15,13 +15,7 @@ from slm_mcp.models.fetch import ModelError
 
 WEIGHTS = "model.safetensors"
 REQUIRED = ("config.json", "tokenizer.json", WEIGHTS)
-SETTINGS = (
-    "config.json",
-    "tokenizer.json",
-    "1_Pooling/config.json",
-    "sentence_bert_config.json",
-    "config_sentence_transformers.json",
-)
+SETTINGS = ("*.json", "*/model.safetensors")  # the latter are the small heads that follow some encoders
 
 # Revision and SHA-256 of the weights, for the models that the ranker was measured with.
 PINNED = {

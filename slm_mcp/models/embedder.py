@@ -1,6 +1,5 @@
 """Texts as unit vectors, one for each passage."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -9,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.models.encoder import Encoder
-from slm_mcp.models.fetch import Card, ModelError, Progress, fetch
+from slm_mcp.models.fetch import Card, Progress, fetch
+from slm_mcp.models.passages import PASSAGE_TOKENS, both_ends, passages
+from slm_mcp.models.torch_embedder import TorchEmbedder
 
 DEFAULT_MODEL = "intfloat/e5-small-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-PASSAGE_TOKENS = 120
-OVERLAP_TOKENS = 12
 
 
 class Embedder(Protocol):
@@ -35,22 +33,8 @@ def load_embedder(name: str, cache: Path, threads: int = 2, progress: Progress |
     """Load a Hugging Face model or a folder, preparing it in `cache` on first use."""
     folder, card = fetch(name, cache, progress)
     if not card.sizes:
-        raise ModelError(f"{name} is not a BERT model; choose one that is.")
+        return TorchEmbedder(Path(name).name, card, threads)
     return OnnxEmbedder(Path(name).name, card, Encoder(folder, threads))
-
-
-def passages(tokens: Sequence[int], size: int = PASSAGE_TOKENS) -> list[Sequence[int]]:
-    """The fewest overlapping windows of equal length, at most `size`, that cover every token."""
-    if len(tokens) <= size:
-        return [tokens]
-    count = math.ceil((len(tokens) - OVERLAP_TOKENS) / (size - OVERLAP_TOKENS))
-    step = math.ceil((len(tokens) - OVERLAP_TOKENS) / count)
-    return [tokens[index * step : (index + 1) * step + OVERLAP_TOKENS] for index in range(count)]
-
-
-def both_ends(tokens: Sequence[int], size: int) -> Sequence[int]:
-    """Shorten a query from the middle: a pasted log has its question before it or after it."""
-    return tokens if len(tokens) <= size else [*tokens[: size // 2], *tokens[-(size // 2) :]]
 
 
 class OnnxEmbedder:

@@ -1,12 +1,25 @@
 """A prepared model in memory: its tokenizer, vocabulary table and inference session."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.models.fetch import CARD, ModelError
+
+
+def _uncut(tokenizer: Any) -> Callable[..., Any]:
+    """The tokenizer's `encode`, without the padding and truncation that its file asks for."""
+    if hasattr(tokenizer, "compile"):
+        return partial(tokenizer.compile().encode, encode_special_tokens=True, padding=None, truncation=None)
+    # The sentence-transformers extra holds tokenizers below 1.0.
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return partial(tokenizer.encode)
 
 
 class Encoder:
@@ -40,7 +53,7 @@ class Encoder:
             self._session = onnxruntime.InferenceSession(
                 folder / "graph.onnx", options, ["CPUExecutionProvider"]
             )
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self._encode = _uncut(Tokenizer.from_file(str(folder / "tokenizer.json")))
             self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
         except (
             state.InvalidProtobuf,
@@ -51,19 +64,12 @@ class Encoder:
         ) as error:
             (folder / CARD).unlink(missing_ok=True)
             raise ModelError(f"The model in {folder} is damaged; it is rebuilt at the next start.") from error
-        marks = self._tokenizer.encode("", padding=None, truncation=None).ids
+        marks = self._encode("").ids
         self.start, self.end = int(marks[0]), int(marks[-1])
 
     def tokenize(self, text: str) -> list[int]:
         """Token ids, uncut and without markers. A literal "[SEP]" in the text stays text."""
-        encoding = self._tokenizer.encode(
-            text.encode(errors="replace").decode(),
-            add_special_tokens=False,
-            encode_special_tokens=True,
-            padding=None,
-            truncation=None,
-        )
-        return list(encoding.ids)
+        return list(self._encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids)
 
     def run(self, first: Sequence[int], second: Sequence[int] = ()) -> NDArray[np.float32]:
         """The graph's output for one sequence of tokens, or for a pair."""

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slm_mcp.models.embedder import DEFAULT_MODEL, PASSAGE_TOKENS, load_embedder, passages
+from slm_mcp.models.embedder import DEFAULT_MODEL, load_embedder
 from slm_mcp.models.fetch import ModelError, fetch, is_cached, prepared_folder
+from slm_mcp.models.passages import PASSAGE_TOKENS, passages
 
 
 @pytest.fixture(scope="module")
