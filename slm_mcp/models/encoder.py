@@ -1,5 +1,6 @@
 """A prepared model in memory: its tokenizer, vocabulary table and inference session."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,8 @@ class Encoder:
     """
 
     def __init__(self, folder: Path, threads: int) -> None:
+        # Read at import. Without it the runtime keeps a device id and queues events for upload.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
             import onnxruntime
             from onnxruntime.capi import onnxruntime_pybind11_state as state
