@@ -90,7 +90,7 @@ class Local:
 
     def __init__(self, root):
         self.home = root / "data"
-        self.home.mkdir(parents=True, exist_ok=True)
+        self.home.mkdir(0o700, parents=True, exist_ok=True)
         self.project = repository(root / "project")
         self.now = None
         self.start()

@@ -1,7 +1,6 @@
 """Running an operation for any surface."""
 
 import contextlib
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.operations.call import Call, Sender
 from slm_mcp.operations.catalogue import CATALOGUE
+from slm_mcp.operations.failures import in_words
 from slm_mcp.operations.registry import Json, Reply
 
 MAX_REQUEST = 64 << 20
@@ -62,16 +62,6 @@ class Dispatcher:
         if name not in CATALOGUE:
             raise SlmError(f"there is no operation {name[:60]!r}; `slm --help` lists them")
         operation = CATALOGUE[name]
-        with self.serving(), contextlib.nullcontext() if operation.bulk else self.engine.foreground():
-            try:
-                return operation.run(Call(self.engine, sender, progress), arguments)
-            except SlmError as error:
-                raise SlmError(" ".join(str(error).splitlines())) from None
-            except OSError as error:
-                raise SlmError(f"{error.filename or name}: {error.strerror or error}") from None
-            except Exception as error:
-                logging.getLogger(__name__).exception("%s failed", name)
-                log = self.engine.home / "daemon.log"
-                raise SlmError(
-                    f"{name} failed ({type(error).__name__}); run `slm doctor`, and see {log}"
-                ) from None
+        priority = contextlib.nullcontext() if operation.bulk else self.engine.foreground()
+        with self.serving(), priority, in_words(name, self.engine.home):
+            return operation.run(Call(self.engine, sender, progress), arguments)

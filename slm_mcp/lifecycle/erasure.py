@@ -54,16 +54,22 @@ def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[
 
 def scrub(store: Store) -> bool:
     """Clear erased bytes from the index, the free pages and the log, if that is owed."""
-    with store.read() as db:
-        if not jobs.waiting(db, jobs.SCRUB, 1):
-            return False
+    if not _is_owed(store):
+        return False
     with store.exclusive():
+        if not _is_owed(store):  # the job loop and the caller both come here
+            return False
         with store.write() as db:
             keywords.purge(db)
         store.rewrite()
         with store.write() as db:
             jobs.finish(db, jobs.SCRUB, [0])
     return True
+
+
+def _is_owed(store: Store) -> bool:
+    with store.read() as db:
+        return bool(jobs.waiting(db, jobs.SCRUB, 1))
 
 
 def probes(texts: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
+from slm_mcp.operations.failures import in_words
 from slm_mcp.operations.forget import forget
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.recall import recall
@@ -159,7 +160,8 @@ def doctor(call: Call) -> Diagnosis:
     checks = []
     for name, check in _CHECKS.items():
         try:
-            checks.append(Check(name=name, ok=True, detail=check(call)))
+            with in_words(name, call.engine.home):
+                checks.append(Check(name=name, ok=True, detail=check(call)))
         except SlmError as error:
             checks.append(Check(name=name, ok=False, detail=str(error)))
     return Diagnosis(ok=all(check.ok for check in checks), checks=checks)

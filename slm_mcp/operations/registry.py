@@ -174,7 +174,7 @@ class Operation:
         return self.function(call, **{name.removeprefix("field_"): value for name, value in valid})
 
     def _complaint(self, error: ValidationError) -> str:
-        first = error.errors()[0]
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         name = redact(str(first["loc"][0])[:60]).text if first["loc"] else "arguments"
         if first["type"] == "extra_forbidden":
             known = ", ".join(parameter.name for parameter in self.parameters) or "none"
