@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from slm_installer import entries, files
 from slm_installer.document import Document
@@ -13,8 +12,6 @@ from slm_installer.editors import Editor, File
 from slm_installer.entries import Part
 from slm_installer.errors import InstallError
 from slm_installer.product import Product
-
-State = Literal["installed", "outdated", "absent"]
 
 
 @dataclass(frozen=True)
@@ -71,38 +68,22 @@ class Job:
 
     def _change(self, file: File, parts: Sequence[Part]) -> Change:
         before = files.read(file.path)
+        unchanged = Change(file.path, before, before, leaves_ours=False)
+        if not self.product and b"slm" not in (before or b""):
+            return unchanged  # a broken file that we were never in must not fail a removal
         document = Document(file.path, file.syntax, before or b"")
         parts = [part for part in parts if part.file == file]
         if self.product:
             for part in parts:
                 entries.add(document, self.editor.name, part, self.product)
-            return Change(file.path, before, document.content() or before, leaves_ours=True)
+            return Change(file.path, before, document.content(), leaves_ours=True)
         if not any(entries.find(document, part) for part in parts):
-            return Change(file.path, before, before, leaves_ours=False)
+            return unchanged
         original = _original(file)
         for part in parts:
             entries.remove(document, part, original)
         left = any(entries.find(document, part) for part in _parts(self.editor) if part.file == file)
         return Change(file.path, before, _restored(document, original), leaves_ours=left)
-
-
-def state_of(editor: Editor, part: Part, product: Product) -> State:
-    """Whether the editor holds the part's entries, and whether they are what `product` would write."""
-    content = files.read(part.file.path) or b""
-    document = Document(part.file.path, part.file.syntax, content)
-    if not entries.find(document, part):
-        return "absent"
-    entries.add(document, editor.name, part, product)
-    return "installed" if document.content() == content else "outdated"
-
-
-def has_plugin(editor: Editor) -> bool:
-    """Whether our plugin is enabled, bringing a server and hooks that no settings entry shows."""
-    if editor.hooks is None:
-        return False
-    file = editor.hooks.file
-    plugins = Document(file.path, file.syntax, files.read(file.path) or b"").get(("enabledPlugins",), dict)
-    return any(enabled and name.startswith("slm@") for name, enabled in plugins.items())
 
 
 def _parts(editor: Editor, hooks_only: bool = False) -> list[Part]:

@@ -32,6 +32,7 @@ class Hooks:
 
     file: File
     events: Mapping[str, str | None]  # each with its tool matcher
+    off_switch: tuple[tuple[str, ...], bool] | None = None  # the setting and value that silence all hooks
     ticks_per_second: int = 1  # the unit of `timeout`
     extra: Mapping[str, Any] = field(default_factory=dict)
 
@@ -101,6 +102,7 @@ def known_editors(home: Path, env: Mapping[str, str], platform: str) -> list[Edi
                     "Stop": None,
                     "SessionEnd": None,
                 },
+                off_switch=(("disableAllHooks",), True),
                 # Left to itself it picks Git Bash or PowerShell, and no quoting suits both.
                 extra={"shell": "powershell"} if windows else {},
             ),
@@ -139,6 +141,7 @@ def known_editors(home: Path, env: Mapping[str, str], platform: str) -> list[Edi
                     "AfterAgent": None,
                     "SessionEnd": None,
                 },
+                off_switch=(("hooksConfig", "enabled"), False),
                 ticks_per_second=1000,
                 extra={"name": "slm"},
             ),

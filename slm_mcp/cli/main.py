@@ -9,6 +9,9 @@ from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
 
 LOCAL = {
+    "install": ("install", "Connect the assistants on this computer."),
+    "uninstall": ("install", "Disconnect the assistants and stop the daemon. Memories are kept."),
+    "hooks": ("install", "Install, remove or look at the hooks alone."),
     "mcp": ("serve", "Serve MCP on standard input and output. Editors run this."),
     "daemon": ("daemon", "Start, stop or look at the background process."),
     "demo": ("demo", "Show slm at work, in a scratch store."),

@@ -21,7 +21,7 @@ class Assistant:
         self.env = {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"} | self.set_up()
 
     def run(self, *arguments):
-        return self.box.run(self.executable, *arguments, env=self.env)
+        return self.box.execute(self.executable, *arguments, env=self.env)
 
     def converse(self, prompt, *steps):
         """Hold a new conversation, and return the requests that the model received, each as text."""

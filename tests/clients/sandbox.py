@@ -1,40 +1,35 @@
-"""A new user's computer: an empty home, one git project, and an environment that inherits next to nothing."""
+"""A new user's computer, on which assistants run beside the product."""
 
 import os
 import subprocess
+from pathlib import Path
 
-# What Windows programs cannot start without.
-INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC")
+from tests.sandbox import SLM, Sandbox
 
 
-class Sandbox:
+class Computer(Sandbox):
     def __init__(self, root):
-        self.home = root / "Test Üser"  # a space and an accent break badly quoted commands
-        self.project = self.home / "shop"
-        self.project.mkdir(parents=True)
+        super().__init__(root / "Test Üser")  # a space and an accent break badly quoted commands
         scratch = root / "scratch"
         scratch.mkdir()
-        self.env = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        self.env |= dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
         self.env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
-        self.env |= {"LANG": "C.UTF-8", "HF_HUB_OFFLINE": "1"}
-        self.run("git", "init", "--quiet", "--initial-branch=main")
+        self.env["PATH"] = f"{Path(SLM).parent}{os.pathsep}{self.env['PATH']}"
 
-    def run(self, *command, env=None, stdin="", check=True):
+    def execute(self, *command, env=None):
+        """Run any program in the project. It must succeed."""
         done = subprocess.run(
             [str(word) for word in command],
             cwd=self.project,
             env=self.env | (env or {}),
-            input=stdin,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=200,
         )
-        assert not check or done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
+        assert done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
         return done
 
     def save(self, name, text):
-        path = self.home / name
+        path = self.user / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         return path

@@ -63,7 +63,10 @@ DIALECTS = {
 
 
 class ScriptedModel:
-    """Serves `steps` in order and keeps in `requests` everything that a model would have read."""
+    """Serves `steps` in order and keeps in `requests` everything that a model would have read.
+
+    A step may be a function that returns one, to do something in the middle of a conversation.
+    """
 
     def __init__(self):
         self.steps = deque()
@@ -83,7 +86,8 @@ class ScriptedModel:
 
     def answer(self, dialect, request):
         self.requests.append(request)
-        return dialect(self.steps.popleft() if self.steps else "Nothing more.", next(self._serials))
+        step = self.steps.popleft() if self.steps else "Nothing more."
+        return dialect(step() if callable(step) else step, next(self._serials))
 
 
 class Endpoint(BaseHTTPRequestHandler):

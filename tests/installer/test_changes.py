@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 
 from slm_installer import files
-from slm_installer.changes import Job, state_of
+from slm_installer.changes import Job
 from slm_installer.editors import known_editors
 from slm_installer.errors import InstallError
+from slm_installer.status import state_of
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes, links and tools")
 

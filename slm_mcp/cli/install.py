@@ -1,0 +1,163 @@
+"""`slm install`, `slm uninstall` and `slm hooks install|status|remove`."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from slm_hooks import link
+from slm_hooks.errors import SlmError
+from slm_installer import trial
+from slm_installer.changes import Job
+from slm_installer.editors import Editor, known_editors
+from slm_installer.errors import InstallError
+from slm_installer.product import Product
+from slm_mcp.cli import installation, terminal
+from slm_mcp.cli.editor_reports import Outcome, render_survey, survey
+from slm_mcp.cli.main import LOCAL
+from slm_mcp.cli.parser import Parser
+from slm_mcp.cli.remote import show
+from slm_mcp.client import Client, Json
+
+_EXAMPLES = {"install": "slm install --dry-run", "uninstall": "slm uninstall", "hooks": "slm hooks status"}
+
+
+def run(argv: list[str]) -> None:
+    command = argv[0]
+    editors = known_editors(Path.home(), os.environ, sys.platform)
+    options = _parser(command, [editor.name for editor in editors]).parse_args(argv[1:])
+    action = options.action if command == "hooks" else command
+    if options.client:
+        editors = [editor for editor in editors if editor.name in options.client]
+    elif action in ("install", "status"):  # a removal looks everywhere
+        editors = [editor for editor in editors if editor.is_present(os.environ)]
+    if action == "status":
+        _status(editors, options)
+        return
+    if command == "hooks":
+        if options.client and (bare := [editor.title for editor in editors if not editor.hooks]):
+            raise SlmError(f"slm has no hooks for {bare[0]}; `slm install` registers its server")
+        editors = [editor for editor in editors if editor.hooks]
+    if not editors:
+        raise SlmError("no supported assistant was found; name one with --client, as in --client claude-code")
+    try:
+        _Run(editors, options, adding=action == "install", hooks_only=command == "hooks").carry_out()
+    except InstallError as error:
+        raise SlmError(str(error)) from error
+
+
+def _parser(command: str, names: list[str]) -> Parser:
+    parser = Parser(command, LOCAL[command][1], _EXAMPLES[command])
+    if command == "hooks":
+        parser.add_argument("action", choices=("install", "status", "remove"), nargs="?", default="status")
+    about = f"Only this assistant, found or not; may be repeated. One of {', '.join(names)}."
+    parser.add_argument("--client", action="append", choices=names, metavar="NAME", help=about)
+    parser.add_argument("--dry-run", action="store_true", help="Show the changes and make none.")
+    parser.add_argument("--yes", "-y", action="store_true", help="Answer yes to every question.")
+    if command == "install":
+        parser.add_argument("--no-import", action="store_true", help="Leave past conversations out.")
+    return parser
+
+
+def _status(editors: list[Editor], options: Namespace) -> None:
+    product = installation.this_product()
+    rows = [survey(editor, product, editor.is_present(os.environ)) for editor in editors]
+    show(
+        {"clients": rows}
+        if options.json
+        else "\n".join(map(render_survey, rows)) or "No assistant was found."
+    )
+
+
+class _Run:
+    """One command that changes editors' settings: it plans, shows, applies and reports."""
+
+    def __init__(self, editors: list[Editor], options: Namespace, *, adding: bool, hooks_only: bool) -> None:
+        if adding:
+            installation.require_lasting()
+        self._options = options
+        self._home = link.data_folder()
+        self._product = installation.this_product() if adding else None
+        self._hooks_only = hooks_only
+        self._outcomes = [Outcome(Job(editor, self._product, hooks_only)) for editor in editors]
+        self._reply: Json = {"applied": False, "home": self._home}
+
+    def carry_out(self) -> None:
+        for outcome in self._outcomes:
+            outcome.plan()
+            if self._product or outcome.changes or outcome.problem:
+                self._say(outcome.render())
+        if self._options.dry_run:
+            self._say("Nothing was changed.")
+        elif self._product is None:
+            self._remove()
+        elif any(not outcome.problem for outcome in self._outcomes):
+            self._install(self._product)
+        if self._options.json:
+            show(self._reply | {"clients": [outcome.as_json() for outcome in self._outcomes]})
+        if problems := [outcome.problem for outcome in self._outcomes if outcome.problem]:
+            raise SlmError(". Also: ".join(problems))
+
+    def _install(self, product: Product) -> None:
+        changing = ", ".join(outcome.job.editor.title for outcome in self._outcomes if outcome.changes)
+        if changing and not self._hooks_only and not self._agrees(f"Make these changes to {changing}?"):
+            if self._options.json:
+                return
+            raise SlmError("nothing was changed; answer yes, or pass --yes")
+        self._try_commands(product)
+        self._apply()
+        titles = ", ".join(outcome.job.editor.title for outcome in self._outcomes if not outcome.problem)
+        self._say(f"Ready for new conversations in: {titles or 'none'}.")
+        if not self._hooks_only:
+            client = Client(self._home, "cli")
+            self._reply["models"] = self._call(client, "models fetch", {})
+        self._say_steps()
+
+    def _remove(self) -> None:
+        self._apply()
+        changed = any(outcome.changes for outcome in self._outcomes)
+        self._say(
+            "Removed. Restart any assistant that is open." if changed else "There was nothing to remove."
+        )
+        if not self._hooks_only:
+            self._reply["daemon_stopped"] = link.stop(self._home)
+            self._say(f"The daemon is not running. Your memories are kept in {self._home}")
+        self._say_steps()
+
+    def _try_commands(self, product: Product) -> None:
+        """Before writing, so that no editor is ever left with a command that does not run."""
+        if hooked := [outcome.job.editor.name for outcome in self._outcomes if outcome.job.editor.hooks]:
+            trial.try_hook(product, hooked[0], os.environ)
+        if not self._hooks_only:
+            link.connect(self._home, "ping").close()  # or the daemon would inherit the trial's bare PATH
+            trial.try_server(product, os.environ)
+
+    def _apply(self) -> None:
+        for outcome in self._outcomes:
+            if outcome.changes:
+                outcome.apply()
+        self._reply["applied"] = True
+
+    def _call(self, client: Client, operation: str, arguments: Json) -> Any:
+        """Run an operation whose failure leaves the installation standing."""
+        with terminal.progress_bars() as progress:
+            reply = client.call(operation, arguments, as_text=not self._options.json, progress=progress)
+        self._say(
+            f"{reply['body']} Until it is, memories are {reply['failure']}."
+            if reply["failure"]
+            else reply["body"]
+        )
+        return reply["body"]
+
+    def _agrees(self, question: str) -> bool:
+        return bool(self._options.yes) or (not self._options.json and terminal.confirm(question))
+
+    def _say_steps(self) -> None:
+        for outcome in self._outcomes:
+            for step in outcome.steps():
+                self._say(f"Left for you in {outcome.job.editor.title}: {step}.")
+
+    def _say(self, text: str) -> None:
+        if not self._options.json:
+            show(text)

@@ -1,0 +1,28 @@
+import pytest
+
+from tests.clients.assistants import ClaudeCode, Codex, Gemini
+from tests.clients.sandbox import Computer
+from tests.clients.scripted_model import ScriptedModel
+
+
+@pytest.fixture
+def computer(tmp_path, models):
+    box = Computer(tmp_path)
+    yield box
+    box.close()
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(params=[ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
+def assistant(request, computer, model):
+    return request.param(computer, model)
+
+
+@pytest.fixture
+def claude(computer, model):
+    return ClaudeCode(computer, model)
