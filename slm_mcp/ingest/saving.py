@@ -1,14 +1,17 @@
 """The one way in which text becomes a memory: masked, checked, and stored with its keywords."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from slm_hooks.errors import SlmError
-from slm_mcp.store import links, memories
+from slm_mcp.ingest.doubts import doubt
+from slm_mcp.store import claims, links, memories, trust, usage
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Kind, Record, Status
+from slm_mcp.text.claims import claim
 from slm_mcp.text.redact import redact
 from slm_mcp.text.terms import terms
 
@@ -115,19 +118,49 @@ def is_known(db: Connection, project: int, origin: int) -> bool:
 def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     """Store a memory. An equal note is confirmed instead, which also makes a retried save harmless."""
     draft = prepared.draft
-    equal = None if draft.kind == "episode" else memories.equal_note(db, draft.project, draft.text, draft.key)
+    usage.note_work(db, draft.project, actor.now)
+    record = as_record(prepared, actor)
+    equal = None
+    if draft.kind != "episode":
+        equal = memories.equal_note(db, draft.project, draft.text, draft.key)
+        if not equal and draft.status == "active" and doubt(db, record.source, draft.text):
+            record = replace(record, status="quarantined")
+    if record.status == "quarantined" and (held := trust.held_note(db, draft.project, draft.text)):
+        return Saved(held, "confirmed", [])
     outdated = _outdated(db, draft, equal)
     if equal:
-        record = _confirm(db, actor, equal, prepared)
+        record = equal if draft.status == "quarantined" else _confirm(db, actor, equal, prepared)
     else:
-        record = as_record(prepared, actor)
-        if outdated:
-            record = replace(record, replaces=outdated[0].id, key=draft.key or outdated[0].key)
-        record = memories.insert(db, actor, record, prepared.terms)
+        record = insert(db, actor, _inheriting(record, outdated[0]) if outdated else record, prepared.terms)
         links.add(db, record.num, links.DERIVED, draft.derived_from)
-    for old in outdated:
-        memories.update(db, actor, "supersede", old, status="superseded", ended=actor.now)
+    if draft.status == "quarantined" or record.status == "quarantined":
+        outdated = []  # it takes their place only once it is approved
+    supersede(db, actor, outdated, record, actor.now if draft.at is None else draft.at)
     return Saved(record, "confirmed" if equal else "created", outdated)
+
+
+def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:
+    """Store a finished record, with the claim that it makes, if any."""
+    record = memories.insert(db, actor, record, terms)
+    if record.kind not in ("episode", "summary") and (stated := claim(record.text)):
+        claims.put(db, record, stated)
+    return record
+
+
+def supersede(db: Connection, actor: Actor, outdated: Sequence[Record], by: Record, since: float) -> None:
+    for old in outdated:
+        memories.update(db, actor, "supersede", old, status="superseded", ended=max(since, old.at))
+        trust.judge(db, old, actor.source, trust.CORRECTED)
+        if by.replaces != old.id and old.replaces != by.id:
+            links.add(db, by.num, links.REPLACED, [old.num])
+
+
+def _inheriting(record: Record, old: Record) -> Record:
+    """A corrected pin or rule is still a pin or a rule."""
+    kind = old.kind if record.kind == Draft.kind and old.kind != "episode" else record.kind
+    return replace(
+        record, replaces=old.id, key=record.key or old.key, pinned=record.pinned or old.pinned, kind=kind
+    )
 
 
 def _outdated(db: Connection, draft: Draft, equal: Record | None) -> list[Record]:
@@ -150,8 +183,14 @@ def _confirm(db: Connection, actor: Actor, record: Record, prepared: Prepared) -
         "importance": record.importance if draft.importance == Draft.importance else draft.importance,
         "tags": tuple(dict.fromkeys(record.tags + draft.tags))[:MAX_TAGS],
     }
-    if actor.now - (record.confirmed or record.recorded) > _ECHO_SECONDS:
+    if draft.replaces == record.id:  # an edit that leaves the text as it is
+        merged |= {"kind": draft.kind, "importance": draft.importance, "tags": draft.tags}
+    elif actor.now - (record.confirmed or record.recorded) > _ECHO_SECONDS:
         merged |= {"confirmations": record.confirmations + 1, "confirmed": actor.now}
+        trust.judge(db, record, draft.source or actor.source, trust.UPHELD)
+    elif claims.rivals(db, record.num):  # saying it again after its rival makes it the newer
+        merged["confirmed"] = actor.now
+    usage.note_use(db, [record.num], actor.now)
     changes = {name: value for name, value in merged.items() if value != getattr(record, name)}
     if not changes:
         return record

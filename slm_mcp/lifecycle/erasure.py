@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from slm_mcp.ingest.saving import index_terms
-from slm_mcp.store import jobs, keywords, links, memories, raw
+from slm_mcp.lifecycle import versions
+from slm_mcp.store import claims, jobs, keywords, links, memories, raw
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.memories import Record
@@ -22,10 +23,8 @@ def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
     frontier = list(records)
     while frontier:
         record = frontier.pop()
-        earlier = memories.by_id(db, record.replaces) if record.replaces else None
-        versions = [*filter(None, [earlier]), *memories.successors(db, record.id)]
         derived = memories.by_nums(db, links.sources(db, [record.num], links.DERIVED))
-        for other in [version for version in versions if version.project == record.project] + derived:
+        for other in versions.adjacent(db, record) + derived:
             if other.num not in found:
                 found[other.num] = other
                 frontier.append(other)
@@ -50,6 +49,7 @@ def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[
         if record.text in other.text:
             text = other.text.replace(record.text, CUT)
             memories.rewrite(db, actor, other, text, index_terms(text, other.tags, other.key))
+            claims.remove(db, other.num)
 
 
 def scrub(store: Store) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from slm_mcp.operations.call import Call
-from slm_mcp.store import projects
+from slm_mcp.store import claims, projects
 from slm_mcp.store.memories import Kind, Record, Status
 from slm_mcp.text.budget import clip, printable, shares, tokens
 
@@ -82,7 +82,10 @@ def entries(call: Call, records: Sequence[Record]) -> list[Entry]:
 def _marks(call: Call, records: Sequence[Record]) -> list[list[str]]:
     marks: list[list[str]] = [[] for _ in records]
     with call.engine.store.read() as db:
+        overruled = claims.overruled(db, [record.num for record in records])
         for record, own in zip(records, marks, strict=True):
+            if conflict := overruled.get(record.num):
+                own.append(f"{'outdated' if conflict.is_newer else 'disputed'}: see {conflict.id}")
             if record.project not in call.project.visible:
                 own.append(f"project {projects.name(db, record.project)}")
     return marks

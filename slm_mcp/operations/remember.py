@@ -10,18 +10,22 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Time, Tool, operation
 from slm_mcp.retrieval.search import similar
-from slm_mcp.store import memories, vectors
+from slm_mcp.store import claims, memories, vectors
 from slm_mcp.store.memories import NoteKind, Status
 from slm_mcp.store.projects import GLOBAL, UNFILED
 from slm_mcp.text.moments import seconds
+
+_MOST_SIMILAR = 3
 
 
 class Remembered(Reply):
     id: str
     status: Status
+    pinned: bool
     outcome: Literal["created", "confirmed"]
     project: str
     replaced: list[str]
+    conflicts: list[str]  # those of `similar` that give the same subject another value
     similar: list[Entry]
     masked: int
     degraded: list[str]
@@ -30,6 +34,12 @@ class Remembered(Reply):
         parts = [
             f"{'Saved' if self.outcome == 'created' else 'Already known as'} [{self.id}] ({self.project})."
         ]
+        if self.status == "quarantined":
+            parts.append(
+                "It is in quarantine, and will not be recalled until the user approves it (`slm review`)."
+            )
+        if self.conflicts:
+            parts.append(f"It conflicts with {', '.join(self.conflicts)}.")
         if self.replaced:
             parts.append(f"It replaces {', '.join(self.replaced)}.")
         if self.masked:
@@ -73,42 +83,47 @@ def remember(
 
     It is on disk and can be recalled when the reply comes. Secrets and <private> passages are masked first.
     """
-    engine, project = call.engine, call.project
-    prepared = saving.prepare(
-        saving.Draft(
-            text=text,
-            project=GLOBAL if global_ or _is_global(call, replaces) else project.num,
-            kind=kind,
-            tags=tuple(tags or ()),
-            importance=importance,
-            pinned=pin,
-            key=key,
-            replaces=replaces or None,
-            at=seconds(at),
-            branch=None if global_ else project.branch,
-        )
+    draft = saving.Draft(
+        text=text,
+        project=GLOBAL if global_ or _is_global(call, replaces) else call.project.num,
+        kind=kind,
+        tags=tuple(tags or ()),
+        importance=importance,
+        pinned=pin,
+        key=key,
+        replaces=replaces or None,
+        at=seconds(at),
+        branch=None if global_ else call.project.branch,
     )
+    return store_note(call, draft)
+
+
+def store_note(call: Call, draft: saving.Draft) -> Remembered:
+    """Save it with its vector, and find the notes that it may contradict."""
+    engine, project = call.engine, call.project
+    prepared = saving.prepare(draft)
     embedder = engine.embedder()
     passages = embedder.documents([embedded_text(prepared.draft.text, None)])[0] if embedder else None
     with engine.store.write() as db:
         record, outcome, replaced = saving.save(db, call.actor, prepared)
         if embedder and passages is not None:
             vectors.put(db, record.num, embedder.id, passages)
+        rivals = memories.by_nums(db, claims.rivals(db, record.num)[:_MOST_SIMILAR])
+    alike, degraded = [], []
     if embedder and passages is not None:
-        alike, degraded = similar(engine.indexes, embedder, record, passages, project.visible), []
+        alike = similar(engine.indexes, embedder, record, passages, project.visible)
     else:
-        alike, degraded = (
-            [],
-            [f"found by keyword only for now: the model is {engine.embedder_loading().state}"],
-        )
+        degraded = [f"found by keyword only for now: the model is {engine.embedder_loading().state}"]
     scopes = {GLOBAL: "global", UNFILED: "outside any project; save it as global for projects to see it"}
     return Remembered(
         id=record.id,
         status=record.status,
+        pinned=record.pinned,
         outcome=outcome,
         project=scopes.get(record.project, project.name),
         replaced=[old.id for old in replaced],
-        similar=entries(call, alike),
+        conflicts=[rival.id for rival in rivals],
+        similar=entries(call, list({other.num: other for other in rivals + alike}.values())[:_MOST_SIMILAR]),
         masked=prepared.masked,
         degraded=degraded,
     )

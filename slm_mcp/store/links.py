@@ -7,6 +7,12 @@ from slm_mcp.store.database import Connection, column, each
 DERIVED = "derived"
 """The memory was made from the target's text, and is erased with it."""
 
+REPLACED = "replaced"
+"""The memory superseded the target, besides the one version that its `replaces` column can name."""
+
+GIST = "gist"
+"""The memory is an episode, and the target is the one that stands for its group of related episodes."""
+
 
 def add(db: Connection, memory: int, kind: str, targets: Iterable[int]) -> None:
     db.execute(

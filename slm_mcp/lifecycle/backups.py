@@ -1,0 +1,132 @@
+"""Taking backups, and carrying each erasure into them."""
+
+import contextlib
+import shutil
+import sys
+from pathlib import Path
+
+from slm_hooks.errors import SlmError
+from slm_mcp.ingest.saving import index_terms
+from slm_mcp.lifecycle import erasure
+from slm_mcp.store import audit, copying, jobs, memories, raw, snapshots
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection, Store, plain
+from slm_mcp.store.schema import Unreadable
+from slm_mcp.store.snapshots import Snapshot
+
+_RETRY_SECONDS = 600.0
+_MAX_SOUGHT_IDS = 50
+
+
+def folder(store: Store) -> Path:
+    assert store.backups is not None
+    return store.backups
+
+
+def scratch_folder(store: Store) -> Path:
+    """For copies of text that last only while `store.copying` is held. What a crash leaves goes at the next erasure."""
+    return store.path.with_name("scratch")
+
+
+def remove_scratch(store: Store) -> None:
+    scratch = scratch_folder(store)
+    if scratch.exists():
+        for path in scratch.rglob("*") if sys.platform == "win32" else ():
+            path.chmod(0o700)  # git's objects are read-only, which stops Windows from deleting them
+        shutil.rmtree(scratch)
+
+
+def take(store: Store, reason: str, now: float, keep: int) -> Path:
+    """Make a verified backup while others go on writing, and rotate those with the same reason."""
+    with store.copying, store.read() as db:
+        return snapshots.take(db, folder(store), reason, now, keep)
+
+
+def usable(store: Store) -> list[Snapshot]:
+    """The backups that a restore chooses from by itself: not the states that earlier restores replaced."""
+    passed_over = (snapshots.DAMAGED, snapshots.RESTORE)
+    return [snapshot for snapshot in snapshots.listed(folder(store)) if snapshot.reason not in passed_over]
+
+
+class Schedule:
+    """Automatic backups: one for each period in which the store has changed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._latest: tuple[float, bytes] | None = (
+            None  # the last one's time, and the head of its audit chain
+        )
+        self._failure: tuple[float, Exception] | None = None
+
+    def run(self, now: float, period: float, keep: int) -> bool:
+        if self._failure and abs(now - self._failure[0]) < _RETRY_SECONDS:
+            raise self._failure[1].with_traceback(None)
+        self._latest = self._latest or self._latest_on_disk()
+        if abs(now - self._latest[0]) < period:
+            return False
+        with self._store.read() as db:
+            head = audit.head(db)
+        if head == self._latest[1]:
+            return False
+        try:
+            take(self._store, snapshots.AUTOMATIC, now, keep)
+        except (SlmError, OSError) as error:
+            self._failure = (now, error)
+            raise
+        self._latest, self._failure = (now, head), None
+        return True
+
+    def _latest_on_disk(self) -> tuple[float, bytes]:
+        for snapshot in usable(self._store):
+            if snapshot.reason == snapshots.AUTOMATIC:
+                with contextlib.suppress(Unreadable), plain(snapshot.path) as db:
+                    return snapshot.at, audit.head(db)
+        return 0.0, b""
+
+
+def clear(store: Store, now: float) -> bool:
+    """Carry erasures into every other copy in the data folder, if that is owed."""
+    with store.read() as db:
+        if not jobs.waiting(db, jobs.CLEAR_COPIES, 1):
+            return False
+    with store.copying:
+        remove_scratch(store)
+        snapshots.remove_drafts(folder(store))
+        with store.read() as db:
+            owed = jobs.waiting(db, jobs.CLEAR_COPIES, -1)
+            for snapshot in snapshots.listed(folder(store)) if owed else ():
+                _clear_one(db, snapshot, min(owed), now)
+        with store.write() as db:
+            jobs.finish(db, jobs.CLEAR_COPIES, owed)
+    return True
+
+
+def _clear_one(live: Connection, snapshot: Snapshot, since: int, now: float) -> None:
+    if snapshot.reason != snapshots.DAMAGED:
+        with contextlib.suppress(Unreadable):
+            catch_up(live, snapshot.path, now)
+            return
+    # Nothing can be taken out of a damaged file, so it goes whole if it knew any of the memories.
+    ids = copying.changed_by_erasure(live, since)
+    if len(ids) > _MAX_SOUGHT_IDS or (ids and raw.pieces_in(snapshot.path, ids)):
+        snapshots.remove(snapshot.path)
+
+
+def catch_up(source: Connection, path: Path, now: float) -> None:
+    """Make the copy at `path` forget all that `source` has forgotten. One that never held it is not rewritten."""
+    cut = copying.cut_digests(source)
+    with plain(path) as db, db:
+        erased = copying.digests(db, copying.erased_ids(source))
+        uncut = [id for id, digest in copying.digests(db, cut).items() if digest != cut[id]]
+        copying.carry_identities(source, db)
+        if not (erased or uncut or jobs.waiting(db, jobs.SCRUB, 1)):
+            return
+    actor = Actor("user", now)
+    with contextlib.closing(Store(path)) as copy:
+        with copy.write() as db:
+            named = [record for id in erased if (record := memories.by_id(db, id))]
+            erasure.erase(db, actor, erasure.reach(db, named))
+            for id in uncut:
+                if (old := memories.by_id(db, id)) and (new := memories.by_id(source, id)):
+                    memories.rewrite(db, actor, old, new.text, index_terms(new.text, old.tags, old.key))
+        erasure.scrub(copy)
