@@ -3,9 +3,10 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from slm_hooks.errors import SlmError
 from slm_mcp.models.embedder import DEFAULT_MODEL
@@ -36,9 +37,67 @@ class DaemonSettings(Section):
     )
 
 
+class BackupSettings(Section):
+    hours: float = Field(
+        default=24, ge=0, description="A store that has changed is backed up this often; 0 is never."
+    )
+    keep: int = Field(
+        default=5, ge=1, description="How many automatic backups are kept, and how many manual ones."
+    )
+
+
+class LlmSettings(Section):
+    mode: Literal["auto", "local", "llm", "cloud"] = Field(
+        default="auto",
+        description="Set by `slm mode`. auto is llm once a model and its server are named, and local until then.",
+    )
+    url: str = Field(default="", description="An OpenAI-compatible base URL. A remote one needs cloud mode.")
+    model: str = Field(default="", description="The server's name for the model, or a Hugging Face model.")
+    backend: Literal["server", "transformers"] = Field(
+        default="server", description="transformers runs the model in the daemon, and needs the qwen extra."
+    )
+    context: int = Field(
+        default=4096, ge=512, le=1_000_000, description="The tokens that the server gives one request."
+    )
+    timeout: float = Field(default=120, gt=0, le=3600, description="Seconds that one reply may take.")
+    recall_timeout: float = Field(
+        default=25, gt=0, le=3600, description="Seconds after which deep recall goes on without the LLM."
+    )
+    daily_tokens: int | None = Field(
+        default=None,
+        ge=0,
+        description="The daily cap. Unset, it is 200,000 in cloud mode and else 5,000,000.",
+    )
+    background: bool = Field(default=True, description="Write summaries and facts, and judge conflicts.")
+
+    @field_validator("url")
+    @classmethod
+    def _is_base_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_plain = parts.hostname and parts.port != 0 and not set(url) & set("@?# ")
+        if url and not (parts.scheme in ("http", "https") and is_plain):
+            raise ValueError("it should be like http://127.0.0.1:8080/v1, with no password or query")
+        return url
+
+    @property
+    def is_on(self) -> bool:
+        return self.mode != "local" and bool(self.model and (self.url or self.backend == "transformers"))
+
+    @property
+    def active_mode(self) -> Literal["local", "llm", "cloud"]:
+        return "local" if not self.is_on else "cloud" if self.mode == "cloud" else "llm"
+
+    @property
+    def cap(self) -> int:
+        usual = 200_000 if self.mode == "cloud" else 5_000_000
+        return usual if self.daily_tokens is None else self.daily_tokens
+
+
 class Settings(Section):
     models: ModelSettings = ModelSettings()
     daemon: DaemonSettings = DaemonSettings()
+    llm: LlmSettings = LlmSettings()
+    backups: BackupSettings = BackupSettings()
 
     def flat(self) -> dict[str, Any]:
         """Values by dotted key."""

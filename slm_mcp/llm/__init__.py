@@ -1,0 +1,1 @@
+"""What is done with a language model. Nothing here is imported until one is turned on."""

@@ -1,0 +1,76 @@
+"""Choosing a mode: finding a server and a model for it."""
+
+import importlib.util
+from urllib.parse import urlsplit
+
+from slm_hooks.errors import SlmError
+from slm_mcp.config import LlmSettings
+from slm_mcp.llm import access
+from slm_mcp.models.endpoint import Endpoint, is_loopback
+from slm_mcp.models.language import LlmError
+from slm_mcp.text.budget import printable
+
+OLLAMA_MODEL = "qwen3.5:4b"
+HUB_MODEL = "Qwen/Qwen3.5-4B"
+_OLLAMA_PORT = 11434
+
+
+def ollama_url(host: str | None) -> str:
+    """The base URL for a value of OLLAMA_HOST, which may lack its scheme, its host or its port."""
+    host = (host or "").strip()
+    try:
+        parts = urlsplit(host if "://" in host else f"//{host}")
+        port = parts.port or {"http": 80, "https": 443}.get(parts.scheme, _OLLAMA_PORT)
+    except ValueError:
+        raise SlmError("OLLAMA_HOST is not an address; write it as host:port") from None
+    name = {None: "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(parts.hostname, parts.hostname)
+    name = f"[{name}]" if ":" in str(name) else name
+    return f"{parts.scheme or 'http'}://{name}:{port}{parts.path.rstrip('/')}/v1"
+
+
+def complete(llm: LlmSettings, ollama_host: str | None) -> tuple[LlmSettings, list[str]]:
+    """The settings with a server and a model filled in, and what the user should know about them."""
+    if llm.backend == "transformers":
+        if not importlib.util.find_spec("transformers"):
+            raise SlmError("running a model in process needs `pip install 'slm-mcp[qwen]'`")
+        return llm.model_copy(update={"model": llm.model or HUB_MODEL}), []
+    if not llm.url and llm.mode == "cloud":
+        raise SlmError("say where: `slm mode cloud --url https://HOST/v1 --model NAME`")
+    searching = not llm.url
+    llm = llm.model_copy(update={"url": llm.url or ollama_url(ollama_host)})
+    access.check_destination(llm)
+    server = Endpoint(llm.url, llm.model, None) if searching else access.endpoint(llm)
+    try:
+        offered = server.models()
+    except LlmError as error:
+        if searching:
+            raise SlmError(
+                f"no Ollama answers at {llm.url}; start it and run `ollama pull {OLLAMA_MODEL}`, "
+                "or give another server with --url, or use --in-process"
+            ) from None
+        if not llm.model:
+            raise
+        return llm, [str(error)]
+    llm = llm.model_copy(update={"model": llm.model or _choose(offered, llm.url)})
+    access.check(llm)
+    is_offered = {llm.model, f"{llm.model}:latest"} & set(offered)
+    return llm, [] if is_offered else [f"the server does not list {llm.model}; {_listing(offered)}"]
+
+
+def _choose(offered: list[str], url: str) -> str:
+    """Qwen3.5-4B, else another Qwen, else the only one. A remote model costs money, so the user names that."""
+    usable = [
+        name for name in offered if not any(word in name.lower() for word in ("embed", "rerank", "cloud"))
+    ]
+    qwens = [name for name in usable if "qwen" in name.lower()]
+    suggested = [name for name in qwens if OLLAMA_MODEL in name.lower().replace("-", ":")]
+    if is_loopback(url) and (qwens or len(usable) == 1):
+        return (suggested or qwens or usable)[0]
+    raise SlmError(
+        f"choose a model with --model: {_listing(offered)}. "
+        f"Qwen3.5-4B is suggested, which `ollama pull {OLLAMA_MODEL}` fetches"
+    )
+
+
+def _listing(offered: list[str]) -> str:
+    return printable(f"it offers {', '.join(offered[:10])[:400] or 'none'}")
