@@ -28,7 +28,7 @@ class Engine:
         self.home = home
         self.clock = clock
         self.config = ConfigFile(home / "config.toml")
-        self.store = Store(home / "memory.db")
+        self.store = Store(home / "memory.db", backups=home / "backups")
         self.indexes = Indexes(self.store)
         self.work = threading.Event()  # set when the job loop may have something to do
         self.store.listen(lambda _: self.work.set())
@@ -108,6 +108,12 @@ class Engine:
         """Bulk work calls this between batches. The wait is bounded, so that it is never starved."""
         with self._quiet:
             self._quiet.wait_for(lambda: not self._calls, _GIVE_WAY_SECONDS)
+
+    def reset(self) -> None:
+        """Drop what is cached of the store, after its file has been replaced."""
+        self.indexes.clear()
+        self._adopted = None
+        self.work.set()
 
     def close(self) -> None:
         for part in list(self._parts.values()):

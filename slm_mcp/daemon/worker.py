@@ -5,14 +5,17 @@ from collections.abc import Callable
 
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
-from slm_mcp.lifecycle import erasure
+from slm_mcp.lifecycle import backups, erasure
+from slm_mcp.operations.backups import back_up_when_due
 
 Step = Callable[[Engine], bool]
 """Does a small piece of work, if there is any, and says whether there was."""
 
 STEPS: dict[str, Step] = {
     "clearing erased text": lambda engine: erasure.scrub(engine.store),
+    "clearing erased text from backups": lambda engine: backups.clear(engine.store, engine.clock()),
     "embedding": lambda engine: engine.embed_waiting() > 0,
+    "backing up": back_up_when_due,
 }
 
 _RETRY_SECONDS = 60.0

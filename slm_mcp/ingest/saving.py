@@ -142,9 +142,13 @@ def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
 def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:
     """Store a finished record, with the claim that it makes, if any."""
     record = memories.insert(db, actor, record, terms)
+    index_claim(db, record)
+    return record
+
+
+def index_claim(db: Connection, record: Record) -> None:
     if record.kind not in ("episode", "summary") and (stated := claim(record.text)):
         claims.put(db, record, stated)
-    return record
 
 
 def supersede(db: Connection, actor: Actor, outdated: Sequence[Record], by: Record, since: float) -> None:

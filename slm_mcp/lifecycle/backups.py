@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from slm_hooks.errors import SlmError
-from slm_mcp.ingest.saving import index_terms
 from slm_mcp.lifecycle import erasure
 from slm_mcp.store import audit, copying, jobs, memories, raw, snapshots
 from slm_mcp.store.audit import Actor
@@ -128,5 +127,5 @@ def catch_up(source: Connection, path: Path, now: float) -> None:
             erasure.erase(db, actor, erasure.reach(db, named))
             for id in uncut:
                 if (old := memories.by_id(db, id)) and (new := memories.by_id(source, id)):
-                    memories.rewrite(db, actor, old, new.text, index_terms(new.text, old.tags, old.key))
+                    erasure.cut(db, actor, old, new.text)
         erasure.scrub(copy)

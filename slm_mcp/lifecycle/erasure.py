@@ -5,7 +5,7 @@ from pathlib import Path
 
 from slm_mcp.ingest.saving import index_terms
 from slm_mcp.lifecycle import versions
-from slm_mcp.store import claims, jobs, keywords, links, memories, raw
+from slm_mcp.store import audit, claims, jobs, keywords, links, memories, raw
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.memories import Record
@@ -33,12 +33,12 @@ def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
 
 def erase(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
     """Delete the rows, and queue the scrub that clears their bytes, so that a crash cannot skip it."""
+    _owe_scrub(db, actor)
     doomed = {record.num for record in records}
     for record in records:
         _cut_from_sources(db, actor, record, doomed)
     for record in records:
         memories.delete(db, actor, record)
-    jobs.queue(db, jobs.SCRUB, 0, actor.now)
 
 
 def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[int]) -> None:
@@ -47,16 +47,26 @@ def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[
     related = {*sources, *links.sources(db, sources, links.DERIVED)} - doomed
     for other in memories.by_nums(db, sorted(related)):
         if record.text in other.text:
-            text = other.text.replace(record.text, CUT)
-            memories.rewrite(db, actor, other, text, index_terms(text, other.tags, other.key))
-            claims.remove(db, other.num)
+            cut(db, actor, other, other.text.replace(record.text, CUT))
+
+
+def cut(db: Connection, actor: Actor, record: Record, text: str) -> None:
+    """Leave only `text` of a memory. It owes the same scrub as `erase`."""
+    _owe_scrub(db, actor)
+    memories.rewrite(db, actor, record, text, index_terms(text, record.tags, record.key))
+    claims.remove(db, record.num)
+
+
+def _owe_scrub(db: Connection, actor: Actor) -> None:
+    jobs.queue(db, jobs.SCRUB, 0, actor.now)
+    jobs.queue(db, jobs.CLEAR_COPIES, audit.length(db), actor.now)
 
 
 def scrub(store: Store) -> bool:
     """Clear erased bytes from the index, the free pages and the log, if that is owed."""
     if not _is_owed(store):
         return False
-    with store.exclusive():
+    with store.copying, store.exclusive():
         if not _is_owed(store):  # the job loop and the caller both come here
             return False
         with store.write() as db:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from slm_mcp.ingest.saving import index_terms
+from slm_mcp.ingest.saving import index_claim, index_terms
 from slm_mcp.lifecycle import backups
 from slm_mcp.store import audit, copying, integrity, jobs, memories, projects, schema, snapshots
 from slm_mcp.store.database import Store, plain
@@ -42,7 +42,8 @@ def _carry_erasures(store: Store, draft: Path, now: float) -> None:
     with contextlib.suppress(Unreadable), store.read() as db:
         backups.catch_up(db, draft, now)
     # An erasure may have been cut short, and the store's own reminder to finish it is about to go.
-    with plain(draft) as db:
+    with plain(draft) as db, db:
+        jobs.finish(db, jobs.CLEAR_COPIES, jobs.waiting(db, jobs.CLEAR_COPIES, -1))
         jobs.queue(db, jobs.CLEAR_COPIES, audit.length(db), now)
 
 
@@ -56,6 +57,7 @@ def repair(store: Store, now: float, progress: Callable[[int, int], None], *, ve
             total = copying.count(db)
             for done, record in enumerate(memories.of_projects(db, projects.every(db))):
                 memories.derive(db, record, index_terms(record.text, record.tags, record.key))
+                index_claim(db, record)
                 progress(done, total)
             queued = copying.queue_missing_vectors(db, now, every=vectors)
             problems = integrity.problems(db)

@@ -14,6 +14,7 @@ _MODULES = (
     "feedback",
     "review",
     "transfer",
+    "backups",
     "projects",
     "settings",
     "models",

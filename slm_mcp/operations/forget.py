@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
-from slm_mcp.lifecycle import erasure
+from slm_mcp.lifecycle import backups, erasure
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
@@ -101,6 +101,7 @@ def erase(call: Call, named: Sequence[Record]) -> tuple[list[str], Receipt]:
     engine.indexes.clear()
     try:
         erasure.scrub(engine.store)
+        backups.clear(engine.store, engine.clock())
     except SlmError as error:
         raise SlmError(f"the memories are deleted, but their bytes are not yet cleared: {error}") from error
     holders, files = erasure.check(engine.store, erasure.probes(record.text for record in records))

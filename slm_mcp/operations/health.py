@@ -196,7 +196,7 @@ class Audited(Reply):
         return (
             None
             if self.ok
-            else f"{self.problems[0]} ({counted(len(self.problems), 'problem')}); restore a backup"
+            else f"{self.problems[0]} ({counted(len(self.problems), 'problem')}); try `slm repair`"
         )
 
 

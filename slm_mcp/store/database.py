@@ -10,13 +10,16 @@ from typing import Any
 import apsw
 
 from slm_hooks.errors import SlmError
-from slm_mcp.store import schema
+from slm_mcp.store import schema, snapshots
+from slm_mcp.store.schema import Unreadable
 
 Connection = apsw.Connection
 Listener = Callable[[set[int]], None]
 
 _IDLE_READERS = 4
 _BUSY_MILLISECONDS = 10_000
+_REMEDY = "`slm repair` rebuilds its indexes, and `slm backup restore` brings back the latest backup"
+_REMEDY_WITHOUT_BACKUPS = "run `slm daemon stop`, then move it aside"
 _KEYED_BY_MEMORY = frozenset({"memories", "vectors"})
 
 
@@ -38,12 +41,48 @@ def each(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
 
 
+@contextlib.contextmanager
+def _explained(path: Path, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except apsw.FullError as error:
+        raise SlmError(f"the disk that holds {path} is full; free some space and try again") from error
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        raise Unreadable(f"{path} is damaged ({error}) and has been left as it is; {remedy}") from error
+    except (apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError) as error:
+        raise SlmError(f"cannot use {path} ({error}); check free space and permissions") from error
+    except apsw.BusyError as error:
+        raise SlmError(f"another program holds {path} open; close it and try again") from error
+
+
+@contextlib.contextmanager
+def plain(path: Path) -> Iterator[Connection]:
+    """A copy of the store, opened as it is: not migrated, and with foreign keys unchecked."""
+    with _explained(path, _REMEDY), contextlib.closing(_connect(path)) as db:
+        if not db.table_exists(None, "migrations"):
+            raise apsw.CorruptError("it is empty, or not a store")
+        yield db
+
+
+def _connect(path: Path) -> Connection:
+    db = Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
+    db.set_busy_timeout(_BUSY_MILLISECONDS)
+    return db
+
+
 class Store:
     """The file is opened on first use and again after a failure, so a repaired store needs no restart."""
 
-    def __init__(self, path: Path, migrations: schema.Migrations | None = None) -> None:
+    def __init__(
+        self, path: Path, migrations: schema.Migrations | None = None, backups: Path | None = None
+    ) -> None:
         self.path = path
-        self._migrations = migrations or schema.migrations_in("migrations")
+        self.migrations = migrations or schema.migrations_in("migrations")
+        self.backups = backups
+        self.copying = threading.RLock()
+        """Held while text is copied elsewhere, and while erased text is cleared. Take it before `exclusive`."""
+        self._gate = threading.Condition()
+        self._reading = 0
         self._lock = threading.RLock()
         self._writer: Connection | None = None
         self._readers: list[Connection] = []
@@ -73,7 +112,7 @@ class Store:
     @contextlib.contextmanager
     def read(self) -> Iterator[Connection]:
         """A consistent snapshot, which never waits for the writer."""
-        with self._explained():
+        with self._explained(), self._admitted():
             db = self._reader()
             db.execute("BEGIN")
             try:
@@ -97,6 +136,21 @@ class Store:
             db.execute("VACUUM")
             db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
+    def shrink(self, pages: int) -> bool:
+        """Hand some free pages back to the file system, and say whether any are left."""
+        with self._lock, self._explained():
+            db = self._open()
+            db.execute(f"PRAGMA incremental_vacuum({pages})").fetchall()
+            if db.pragma("freelist_count") and db.pragma("auto_vacuum"):
+                return True
+            db.set_busy_timeout(0)  # a long-lived reader must not hold writers up; the log can wait
+            try:
+                with contextlib.suppress(apsw.BusyError):
+                    db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            finally:
+                db.set_busy_timeout(_BUSY_MILLISECONDS)
+            return False
+
     def close(self) -> None:
         with self._lock:
             while self._readers:
@@ -105,25 +159,53 @@ class Store:
                 self._writer.close()
                 self._writer = None
 
+    @contextlib.contextmanager
+    def closed(self) -> Iterator[None]:
+        """Nobody has the file open inside this block, so it can be replaced. Callers wait, then open the new one."""
+        with self._lock, self._gate:
+            if not self._gate.wait_for(lambda: not self._reading, _BUSY_MILLISECONDS / 1000):
+                raise SlmError("the store is busy with a long read, so nothing was changed; try again")
+            self.close()
+            yield
+
+    @contextlib.contextmanager
+    def _admitted(self) -> Iterator[None]:
+        """Counts a reader, once the file is open."""
+        while True:
+            with self._gate:
+                if self._writer is not None:
+                    self._reading += 1
+                    break
+            with self._lock:
+                self._open()
+        try:
+            yield
+        finally:
+            with self._gate:
+                self._reading -= 1
+                self._gate.notify_all()
+
     def _reader(self) -> Connection:
         with contextlib.suppress(IndexError):
             return self._readers.pop()
-        if self._writer is None:
-            with self._lock:
-                self._open()
-        db = self._connect()
+        db = _connect(self.path)
         db.pragma("query_only", True)
         return db
 
     def _open(self) -> Connection:
         if self._writer is None:
             if not self.path.exists():
-                schema.create(self.path, self._migrations)
+                if self.backups and snapshots.listed(self.backups):
+                    raise Unreadable(
+                        f"{self.path} is missing; `slm backup restore` brings it back, "
+                        f"or delete {self.backups} too to start afresh"
+                    )
+                schema.create(self.path, self.migrations)
             if self.path.stat().st_size == 0:  # SQLite would take this for a new database, and drop its log
                 raise apsw.CorruptError("it is empty")
             with contextlib.ExitStack() as on_failure:
-                db = on_failure.enter_context(contextlib.closing(self._connect()))
-                schema.migrate(db, self.path, self._migrations)
+                db = on_failure.enter_context(contextlib.closing(_connect(self.path)))
+                schema.migrate(db, self.path, self.migrations, self.backups)
                 db.pragma("journal_mode", "wal")
                 db.execute(
                     "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
@@ -134,29 +216,9 @@ class Store:
             self._writer = db
         return self._writer
 
-    def _connect(self) -> Connection:
-        db = Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        db.set_busy_timeout(_BUSY_MILLISECONDS)
-        return db
+    def _explained(self) -> contextlib.AbstractContextManager[None]:
+        return _explained(self.path, _REMEDY if self.backups else _REMEDY_WITHOUT_BACKUPS)
 
     def _note_change(self, action: int, database: str, table: str, rowid: int) -> None:
         if table in _KEYED_BY_MEMORY:
             self._touched.add(rowid)
-
-    @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except apsw.FullError as error:
-            raise SlmError(
-                f"the disk that holds {self.path} is full; free some space and try again"
-            ) from error
-        except (apsw.CorruptError, apsw.NotADBError) as error:
-            raise SlmError(
-                f"{self.path} is damaged ({error}) and has been left as it is; "
-                "run `slm daemon stop`, then restore it from a backup or move it aside"
-            ) from error
-        except (apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError) as error:
-            raise SlmError(f"cannot use {self.path} ({error}); check free space and permissions") from error
-        except apsw.BusyError as error:
-            raise SlmError(f"another program holds {self.path} open; close it and try again") from error

@@ -7,6 +7,7 @@ from slm_mcp.store.database import Connection, column, rows
 
 EMBED = "embed"
 SCRUB = "scrub"
+CLEAR_COPIES = "clear copies"  # its target is the last audit entry before the erasure
 
 MAX_ATTEMPTS = 3
 

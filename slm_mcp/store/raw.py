@@ -16,12 +16,12 @@ def files_holding(folder: Path, pieces: Sequence[str]) -> dict[str, list[Path]]:
         # A `-shm` file holds only page numbers, and SQLite's locks on it must not be disturbed.
         if path.is_file() and not path.name.endswith(("-shm", ".lock")):
             with contextlib.suppress(apsw.CantOpenError):  # gone meanwhile
-                for piece in _pieces_in(path, pieces):
+                for piece in pieces_in(path, pieces):
                     found.setdefault(piece, []).append(path)
     return found
 
 
-def _pieces_in(path: Path, pieces: Sequence[str]) -> set[str]:
+def pieces_in(path: Path, pieces: Sequence[str]) -> set[str]:
     # Closing a database that was opened in the ordinary way would drop this process's POSIX locks on it.
     # SQLite's own file layer knows that, and keeps the descriptor for as long as it must.
     file = apsw.VFSFile("", str(path), [apsw.SQLITE_OPEN_MAIN_DB | apsw.SQLITE_OPEN_READONLY, 0])

@@ -2,14 +2,20 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
 import apsw
 
 from slm_hooks.errors import SlmError
+from slm_mcp.store import snapshots
 
 Migrations = Mapping[str, str]
+
+
+class Unreadable(SlmError):
+    """The file is damaged, missing or too new. Unlike a full disk or a lock, that does not pass."""
 
 
 def migrations_in(folder: str) -> Migrations:
@@ -32,26 +38,19 @@ def create(path: Path, migrations: Migrations) -> None:
     os.replace(draft, path)
 
 
-def migrate(db: apsw.Connection, path: Path, migrations: Migrations) -> None:
-    """Bring an existing file up to date. A copy stands beside it until the result has been checked."""
+def migrate(db: apsw.Connection, path: Path, migrations: Migrations, backups: Path | None) -> None:
+    """Bring an existing file up to date, after a verified backup if there is a folder for them."""
     if not db.table_exists(None, "migrations"):
         raise apsw.CorruptError("it is empty, or not a store")
     applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
     if unknown := applied - set(migrations):
-        raise SlmError(
+        raise Unreadable(
             f"{path} was written by a newer slm (migration {min(unknown)}); upgrade slm to open it"
         )
-    copy = path.with_name(path.name + ".before-migration")
     if pending := {name: sql for name, sql in migrations.items() if name not in applied}:
-        copy.unlink(missing_ok=True)
-        db.execute("VACUUM INTO ?", (str(copy),))
+        if backups:
+            snapshots.take(db, backups, snapshots.MIGRATION, time.time(), snapshots.KEPT_PRECAUTIONS)
         _apply(db, pending)
-    if copy.exists():
-        if db.pragma("quick_check") != "ok":
-            raise apsw.CorruptError(
-                f"it failed its check after a migration; the earlier state is in {copy.name}"
-            )
-        copy.unlink()
 
 
 def _apply(db: apsw.Connection, migrations: Migrations) -> None:
