@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from slm_hooks.errors import SlmError
-from slm_mcp.store import audit, jobs, keywords, vectors
+from slm_mcp.store import audit, jobs, keywords, traits, vectors
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, each, rows, scalar
 
@@ -93,10 +93,16 @@ def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -
     values = [_stored(name, getattr(record, name)) for name in _NAMES[1:]]
     db.execute(f"INSERT INTO memories ({_COLUMNS}) VALUES (NULL{', ?' * len(values)})", values)
     num = db.last_insert_rowid()
-    keywords.put(db, num, record.project, terms)
+    derive(db, replace(record, num=num), terms)
     jobs.queue(db, jobs.EMBED, num, actor.now)
     audit.append(db, actor, "create", record.id)
     return replace(record, num=num)
+
+
+def derive(db: Connection, record: Record, terms: Sequence[str]) -> None:
+    """Write the index rows of a memory that has none. Repair calls this for each, in the order of storing."""
+    keywords.put(db, record.num, record.project, terms)
+    traits.add(db, record, terms)
 
 
 def update(db: Connection, actor: Actor, action: str, record: Record, **changes: Any) -> Record:
@@ -112,11 +118,12 @@ def update(db: Connection, actor: Actor, action: str, record: Record, **changes:
 def reindex(db: Connection, record: Record, terms: Sequence[str]) -> None:
     db.execute("UPDATE memories SET length = ? WHERE num = ?", (len(terms), record.num))
     keywords.put(db, record.num, record.project, terms)
+    traits.renew(db, record, terms)
 
 
 def rewrite(db: Connection, actor: Actor, record: Record, text: str, terms: Sequence[str]) -> None:
     """Change the text in place, keeping no earlier version. Only erasure has cause to."""
-    update(db, actor, "cut", record, text=text, digest=fingerprint(text))
+    record = update(db, actor, "cut", record, text=text, digest=fingerprint(text))
     reindex(db, record, terms)
     vectors.remove(db, record.num)
     jobs.queue(db, jobs.EMBED, record.num, actor.now)
