@@ -1,126 +1,93 @@
 """Import and export."""
 
-import contextlib
 import io
-import itertools
-from collections.abc import Iterable, Iterator
-from typing import Annotated, BinaryIO
-
-from pydantic import BaseModel, Field
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
 
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest import lines
+from slm_mcp.ingest.formats import digest, documents
+from slm_mcp.ingest.formats.source import Source
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.entries import counted
+from slm_mcp.operations.formats import Imported, Run
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.store import memories
-from slm_mcp.store.audit import Actor
 
-_BATCH = 200
-_MAX_PROBLEMS = 100
+MAX_FILES = 10_000
 
 
-class Problem(BaseModel):
-    line: int
-    cause: str
-
-
-class Imported(Reply):
-    imported: int = 0
-    skipped: int = 0  # stored already, erased earlier, or rejected
-    rejected: int = 0
-    problems: list[Problem] = Field(default_factory=list)
-    masked: int = 0
-    degraded: list[str] = Field(default_factory=list)
-
-    def render(self) -> str:
-        said = [f"Imported {counted(self.imported, 'memory', 'memories')}."]
-        if known := self.skipped - self.rejected:
-            said.append(f"Skipped {known:,} stored already or erased earlier.")
-        if self.masked:
-            said.append(f"Masked {counted(self.masked, 'secret')}.")
-        if self.rejected:
-            said.append(f"Rejected {counted(self.rejected, 'line')}:")
-        problems = [f"  line {problem.line}: {problem.cause}" for problem in self.problems]
-        return "\n".join([" ".join(said), *problems, *(f"Note: {cause}." for cause in self.degraded)])
-
-
-@operation("import", example="slm import history.jsonl", bulk=True)
+@operation("import", example="slm import docs/adr", bulk=True)
 def import_(
     call: Call,
-    path: Annotated[str, Param("A JSON Lines file, or - for standard input.", stdin="content")] = "-",
+    path: Annotated[
+        str, Param("A file, a folder of Markdown, or - for standard input.", stdin="content")
+    ] = "-",
     *,
-    content: Annotated[str | None, Param("The lines themselves, in place of a path.", hidden=True)] = None,
+    content: Annotated[str | None, Param("The file's text, in place of a path.", hidden=True)] = None,
 ) -> Imported:
     """Import memories into this project, and return when all are searchable.
 
-    A bad line is reported by its number, and the rest load. Importing again adds nothing.
+    The format is recognised: JSON Lines, slm's exports, CLAUDE.md, AGENTS.md, Cursor rules, Markdown and ADRs,
+    and exports of mem0 and the MCP memory server. A bad line is reported, and the rest load. Importing again
+    adds nothing.
     """
-    reply = Imported()
-    with _opened(call, path, content) as file:
-        _store(call, lines.read(_reported(call, file), call.project.num, call.zone), reply)
+    run = Run(call)
+    for source in [Source(io.BytesIO(content.encode()))] if content is not None else _sources(call, path):
+        run.load(source)
+    run.finish()
+    reply = run.reply
     if reply.rejected and reply.rejected == reply.skipped and not reply.imported:
-        raise SlmError(
-            f"nothing in {path} could be read: line {reply.problems[0].line}: {reply.problems[0].cause}"
-        )
+        raise SlmError(f"nothing could be imported: {reply.problems[0]}")
     reply.degraded = embed_everything(call)
     return reply
 
 
-@contextlib.contextmanager
-def _opened(call: Call, path: str, content: str | None) -> Iterator[BinaryIO]:
-    if content is not None:
-        yield io.BytesIO(content.encode())
-        return
-    source = call.path(path)
-    if not source.is_file():
-        raise SlmError(f"{source} is not a file; give a JSON Lines file, or - to read from a pipe")
-    with source.open("rb") as file:
-        yield file
+def _sources(call: Call, given: str) -> Iterator[Source]:
+    start, root = call.path(given).resolve(), call.project.root
+    if not (start.is_file() or start.is_dir()):
+        raise SlmError(f"{start} is not a file or a folder; give one, or - to read from a pipe")
+    for path in _documents(start) if start.is_dir() else [start]:
+        inside = root is not None and path.is_relative_to(root)
+        with path.open("rb") as file:
+            yield Source(file, path, (path.relative_to(root) if root and inside else path).as_posix(), inside)
 
 
-def _reported(call: Call, file: BinaryIO) -> Iterator[bytes]:
-    """The file's lines, with progress. An overlong line is cut, not held whole in memory."""
-    size = file.seek(0, io.SEEK_END)
-    file.seek(0)
-    while line := file.readline(lines.MAX_LINE + 1):
-        rest = line
-        while rest and not rest.endswith(b"\n"):
-            rest = file.readline(lines.MAX_LINE)
-        call.progress("reading", file.tell(), size)
-        yield line
+def _documents(folder: Path) -> list[Path]:
+    """Ignored files are left out, and links, which could lead anywhere, and the notes that `share` keeps."""
+    from slm_code_graph.files import list_files
 
-
-def _store(call: Call, items: Iterable[lines.Incoming | lines.Rejected], reply: Imported) -> None:
-    renamed: dict[str, str] = {}
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, _BATCH)):
-        call.engine.give_way()
-        with call.engine.store.write() as db:
-            actor = Actor("import", call.engine.clock())
-            for item in batch:
-                if isinstance(item, lines.Incoming) and lines.store(db, actor, item, renamed):
-                    reply.imported += 1
-                    reply.masked += item.prepared.masked
-                    continue
-                reply.skipped += 1
-                if isinstance(item, lines.Rejected):
-                    reply.rejected += 1
-                    if len(reply.problems) < _MAX_PROBLEMS:
-                        reply.problems.append(Problem(line=item.number, cause=item.cause))
+    listed = (folder / name for name in sorted(list_files(folder)) if not name.startswith(".slm/"))
+    found = [
+        path for path in listed if documents.is_document(path) and path.is_file() and path.resolve() == path
+    ]
+    if not found:
+        raise SlmError(f"{folder} holds no Markdown or rule file that is not ignored; give a file's own path")
+    if len(found) > MAX_FILES:
+        raise SlmError(
+            f"{folder} holds {len(found):,} documents and the limit is {MAX_FILES:,}; give a subfolder"
+        )
+    return found
 
 
 class Exported(Reply):
     memories: list[lines.Line]
+    format: Literal["jsonl", "markdown"] = "jsonl"
 
     def render(self) -> str:
+        if self.format == "markdown":
+            return digest.write(self.memories)
         return "\n".join(line.model_dump_json(exclude_defaults=True) for line in self.memories)
 
 
 @operation("export", example="slm export > memories.jsonl", bulk=True)
-def export(call: Call) -> Exported:
-    """Print this project's and global memories as JSON Lines, which `import` reads back."""
+def export(
+    call: Call,
+    *,
+    format: Annotated[Literal["jsonl", "markdown"], Param("JSON Lines, or Markdown for reading.")] = "jsonl",
+) -> Exported:
+    """Print this project's and global memories, with their history. `import` reads either format back."""
     scope = call.project.visible
     with call.engine.store.read() as db:
-        return Exported(memories=[lines.exported(db, record) for record in memories.of_projects(db, scope)])
+        return Exported(memories=list(lines.exported(db, memories.of_projects(db, scope))), format=format)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from slm_mcp.store.database import Connection, column, each
+from slm_mcp.store.database import Connection, column, each, rows
 
 DERIVED = "derived"
 """The memory was made from the target's text, and is erased with it."""
@@ -27,7 +27,22 @@ def targets(db: Connection, memories: Iterable[int], kind: str) -> list[int]:
     return column(db, sql, kind, each(memories))
 
 
+def target_ids(db: Connection, kind: str) -> dict[int, list[str]]:
+    """For every memory with links of this kind, their targets' ids, sorted."""
+    sql = """SELECT memory, group_concat(id ORDER BY id) FROM links JOIN memories ON num = target
+             WHERE links.kind = ? GROUP BY memory"""
+    return {memory: ids.split(",") for memory, ids in db.execute(sql, (kind,))}
+
+
 def sources(db: Connection, memories: Iterable[int], kind: str) -> list[int]:
     """The memories that link to any of `memories`."""
     sql = "SELECT DISTINCT memory FROM links WHERE kind = ? AND target IN (SELECT value FROM json_each(?))"
     return column(db, sql, kind, each(memories))
+
+
+def touching(db: Connection, memories: Iterable[int], kind: str | None = None) -> list[tuple[int, int]]:
+    """The two ends of some of the links, of one kind or of any, that start or end at `memories`."""
+    half = "SELECT memory, target FROM json_each(?1) CROSS JOIN links ON {} = value WHERE kind = coalesce(?2, kind)"
+    return rows(
+        db, f"{half.format('memory')} UNION ALL {half.format('target')} LIMIT 200", each(memories), kind
+    )

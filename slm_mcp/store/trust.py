@@ -6,6 +6,7 @@ from slm_mcp.store.database import Connection, column, rows, scalar
 from slm_mcp.store.memories import Record, fingerprint, first
 
 USER = "user"
+REPOSITORY = "repository"
 DISTRUSTED = 0.4
 
 UPHELD, CORRECTED, REJECTED = 1.0, -0.25, -1.0

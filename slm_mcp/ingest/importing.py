@@ -1,0 +1,97 @@
+"""Storing imported lines, so that importing again adds nothing and erased text stays away."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from slm_mcp.ingest import lines, saving
+from slm_mcp.ingest.doubts import doubt
+from slm_mcp.ingest.lines import Incoming
+from slm_mcp.store import links, memories
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection
+from slm_mcp.store.memories import Record
+from slm_mcp.store.projects import GLOBAL
+
+
+class Importer:
+    """One import into one project. It spans many transactions."""
+
+    def __init__(self, project: int) -> None:
+        self._scope = (project, GLOBAL)
+        self._ids: dict[str, str] = {}  # of the exported lines stored so far: as written, and as stored
+        self._origins: set[int | None] = set()  # of the same lines
+        self._awaited: dict[str, list[tuple[int, str]]] = defaultdict(list)  # links to lines still to come
+
+    def store(self, db: Connection, actor: Actor, item: Incoming) -> Record | None:
+        """Store a line, unless it is here already or was erased."""
+        if self._is_present(db, item):
+            return None
+        record = self._restored(db, actor, item) if item.line.own_id else _screened(db, actor, item)
+        if (
+            record.key
+            and record.status == "active"
+            and (rival := memories.by_key(db, record.project, record.key))
+        ):
+            record = _settle(db, actor, record, rival)
+        record = saving.insert(db, actor, record, item.prepared.terms)
+        self._link(db, record, item.line)
+        return record
+
+    def _is_present(self, db: Connection, item: Incoming) -> bool:
+        draft = item.prepared.draft
+        if id := item.line.own_id:
+            same = memories.by_id(db, id)
+            if same.project == draft.project if same else memories.was_erased(db, [draft.project], id):
+                return True
+            if (
+                draft.origin in self._origins
+            ):  # two machines read the same file, and both copies were exported
+                return id in self._ids
+        if draft.origin is not None and saving.is_known(db, draft.project, draft.origin):
+            return True
+        is_bare = not id and draft.kind != "episode" and draft.ref is None and draft.at is None
+        return is_bare and memories.equal_note(db, draft.project, draft.text, draft.key) is not None
+
+    def _restored(self, db: Connection, actor: Actor, item: Incoming) -> Record:
+        """One of our exports, which keeps its id unless another project has it."""
+        record = lines.as_exported(item, actor)
+        written = record.id
+        if not memories.is_id(written) or memories.is_taken(db, written):
+            record = replace(record, id=memories.new_id(), origin=item.prepared.draft.origin)
+        if record.replaces in self._ids:
+            record = replace(record, replaces=self._ids[record.replaces])
+        elif record.replaces and record.status == "active":
+            # A later export of the same store: the version that an earlier one brought is now out of date.
+            earlier = memories.by_id(db, record.replaces)
+            if earlier and earlier.status == "active" and earlier.project == record.project:
+                memories.update(db, actor, "supersede", earlier, status="superseded", ended=record.recorded)
+        self._ids[written] = record.id
+        self._origins.add(record.origin)
+        return record
+
+    def _link(self, db: Connection, record: Record, line: lines.Line) -> None:
+        for name, kind in lines.LINKS.items():
+            for id in getattr(line, name):
+                target = memories.by_id(db, self._ids.get(id, id))
+                if target and target.project in self._scope:
+                    links.add(db, record.num, kind, [target.num])
+                else:
+                    self._awaited[id].append((record.num, kind))
+        for num, kind in self._awaited.pop(line.own_id or "", ()):
+            if memories.by_nums(db, [num]):
+                links.add(db, num, kind, [record.num])
+
+
+def _screened(db: Connection, actor: Actor, item: Incoming) -> Record:
+    record = saving.as_record(item.prepared, actor)
+    if record.kind != "episode" and record.status == "active" and doubt(db, record.source, record.text):
+        return replace(record, status="quarantined")
+    return record
+
+
+def _settle(db: Connection, actor: Actor, record: Record, rival: Record) -> Record:
+    """Of two notes with one key, the later stays active."""
+    if record.at < rival.at:
+        return replace(record, status="superseded", ended=actor.now)
+    memories.update(db, actor, "supersede", rival, status="superseded", ended=actor.now)
+    return replace(record, replaces=record.replaces or rival.id)

@@ -1,0 +1,160 @@
+"""The formats that `slm import` tells apart, and how each is loaded."""
+
+import io
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from slm_hooks.errors import SlmError
+from slm_mcp.ingest import lines
+from slm_mcp.ingest.formats import digest, documents, records
+from slm_mcp.ingest.formats.source import Findings, Source
+from slm_mcp.ingest.importing import Importer
+from slm_mcp.ingest.saving import Draft
+from slm_mcp.lifecycle import mirroring
+from slm_mcp.operations.call import Call
+from slm_mcp.operations.entries import counted
+from slm_mcp.operations.registry import Reply
+from slm_mcp.store import mirrored
+from slm_mcp.store.audit import Actor
+from slm_mcp.text.budget import printable
+from slm_mcp.text.redact import redact
+
+Reader = Callable[[Source], Findings]
+
+_BATCH = 200
+_MAX_PROBLEMS = 100
+
+
+class Problem(BaseModel):
+    file: str
+    line: int | None  # None if the whole file was refused
+    cause: str
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        return printable(f"{place or 'the input'}: {self.cause}")
+
+
+class Imported(Reply):
+    imported: int = 0
+    skipped: int = 0  # stored already, erased earlier, or rejected
+    rejected: int = 0
+    quarantined: int = 0
+    retired: int = 0  # imported earlier from a file of the project that no longer says it
+    problems: list[Problem] = Field(default_factory=list)
+    masked: int = 0
+    degraded: list[str] = Field(default_factory=list)
+
+    def render(self) -> str:
+        known = self.skipped - self.rejected
+        said = [
+            f"Imported {counted(self.imported, 'memory', 'memories')}.",
+            f"Skipped {known:,} stored already or erased earlier." if known else "",
+            f"Held {self.quarantined:,} in quarantine; see `slm review`." if self.quarantined else "",
+            f"Retired {self.retired:,} that the files no longer say." if self.retired else "",
+            f"Masked {counted(self.masked, 'secret')}." if self.masked else "",
+            f"Rejected {self.rejected:,}:" if self.rejected else "",
+        ]
+        problems = [f"  {problem}" for problem in self.problems]
+        return "\n".join(
+            [" ".join(filter(None, said)), *problems, *(f"Note: {cause}." for cause in self.degraded)]
+        )
+
+    def reject(self, file: str, line: int | None, cause: SlmError) -> None:
+        self.skipped += 1
+        self.rejected += 1
+        if len(self.problems) < _MAX_PROBLEMS:
+            self.problems.append(Problem(file=file, line=line, cause=redact(str(cause)).text))
+
+
+class Run:
+    """One `slm import`, of one file or of a folder's."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.reply = Imported()
+        self._importer = Importer(call.project.num)
+        self._whole_documents: set[str] = set()
+        self._current: set[int | None] = set()
+
+    def load(self, source: Source) -> None:
+        next(format for format in FORMATS if format.recognises(source)).load(self, source)
+
+    def store(self, source: Source, read: Reader, seen: Callable[[Draft], None] = lambda draft: None) -> None:
+        """Store what a reader finds, in short transactions."""
+        engine, reply = self.call.engine, self.reply
+        items = self._prepared(source, read)
+        while batch := list(itertools.islice(items, _BATCH)):
+            engine.give_way()
+            with engine.store.write() as db:
+                actor = Actor("import", engine.clock())
+                for item in batch:
+                    seen(item.prepared.draft)
+                    if record := self._importer.store(db, actor, item):
+                        reply.imported += 1
+                        reply.masked += item.prepared.masked
+                        reply.quarantined += record.status == "quarantined"
+                    else:
+                        reply.skipped += 1
+
+    def _prepared(self, source: Source, read: Reader) -> Iterator[lines.Incoming]:
+        repeats: Counter[int] = Counter()
+        size = source.file.seek(0, io.SEEK_END)
+        try:
+            for line, fields, masked in read(source):
+                self.reply.masked += masked
+                self.call.progress("reading", source.file.tell(), size)
+                try:
+                    if isinstance(fields, SlmError):
+                        raise fields
+                    yield lines.incoming(
+                        lines.checked(fields, self.call.zone), self.call.project.num, repeats
+                    )
+                except SlmError as error:
+                    self.reply.reject(source.name, line, error)
+        except SlmError as error:
+            self.reply.reject(source.name, None, error)
+
+    def store_document(self, source: Source) -> None:
+        rejected = self.reply.rejected
+        drafts: list[Draft] = []
+        self.store(source, documents.read, drafts.append)
+        self._current.update(draft.origin for draft in drafts if draft.status == "active")
+        if source.in_project and self.reply.rejected == rejected:
+            self._whole_documents.add(source.name)
+
+    def finish(self) -> None:
+        """Retire what earlier imports of the project's own documents brought, and they no longer say."""
+        if self._whole_documents:
+            with self.call.engine.store.write() as db:
+                notes = mirrored.from_files(db, self.call.project.num, self._whole_documents)
+                actor = Actor("import", self.call.engine.clock())
+                self.reply.retired = mirroring.align(db, actor, notes, self._current)
+
+
+class Format(NamedTuple):
+    recognises: Callable[[Source], bool]
+    load: Callable[[Run, Source], None]
+
+
+def _with(read: Reader) -> Callable[[Run, Source], None]:
+    return lambda run, source: run.store(source, read)
+
+
+def _is_document(source: Source) -> bool:
+    if source.path and (documents.is_document(source.path) or source.path.suffix.lower() == ".txt"):
+        return not source.head.startswith(b'{"')
+    return source.head.startswith((b"# ", b"## ", b"---")) and b'\n{"' not in source.head
+
+
+FORMATS = (
+    Format(lambda source: source.head.startswith(b"PK\x03\x04"), _with(records.read_openmemory)),
+    Format(lambda source: source.head.startswith(digest.MARK.encode()), _with(digest.read)),
+    Format(_is_document, Run.store_document),
+    Format(lambda source: True, _with(records.read)),
+)
+"""The first that recognises a file loads it."""
