@@ -1,0 +1,139 @@
+"""One project's code graph: the object that callers hold."""
+
+import subprocess
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+
+import apsw
+
+from slm_code_graph import database, worker
+from slm_code_graph.errors import CodeGraphError, StillIndexing
+from slm_code_graph.freshness import Tree
+from slm_code_graph.indexer import Update
+from slm_code_graph.sources import UNSETTLED, digest_of, parse_file
+from slm_code_graph.view import View
+
+# Past these, an update goes to a worker process.
+MAX_INLINE_FILES = 12
+MAX_INLINE_RELINKS = 60
+
+
+class _TooLarge(Exception):
+    """Rolls back an update that turned out to reach many files."""
+
+
+class CodeGraph:
+    """Safe to share between threads. Every view is of the files as they were when it was asked for."""
+
+    def __init__(self, root: Path, database_path: Path) -> None:
+        self.root = root.resolve()
+        if self.root.parent == self.root or Path.home().resolve().is_relative_to(self.root):
+            raise CodeGraphError(
+                f"{self.root} is not a project, so it is not indexed. Run this in a project's folder."
+            )
+        self._path = database_path
+        self._db = database.connect(database_path)
+        self._tree = Tree(self.root)
+        self._lock = threading.RLock()
+        self._background = ThreadPoolExecutor(1, thread_name_prefix="code-graph")
+        self._job: Future[None] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._in_step = False  # whether the database matched the files at the last scan
+
+    @contextmanager
+    def view(self, patience: float | None = None) -> Iterator[View]:
+        """Catch up with the files, then lend a view.
+
+        If a large update takes over `patience` seconds, raises `StillIndexing` and lets it run on.
+        """
+        while True:
+            with self._lock:
+                try:
+                    job = self._catch_up()
+                    if job is None:
+                        yield View(self._db, self.root)
+                        return
+                except apsw.CorruptError as error:
+                    self.clear()
+                    raise CodeGraphError(
+                        "The code graph was damaged and will be rebuilt. Ask again."
+                    ) from error
+            if not wait([job], patience).done:
+                raise StillIndexing(
+                    f"The code ({len(self._tree.stamps):,} files) is being indexed. Ask again shortly."
+                )
+
+    def clear(self) -> None:
+        """Forget everything, so that the next view builds afresh."""
+        with self._lock:
+            wait([self._job] if self._job else [])
+            database.reset(self._db)
+            self._job, self._in_step = None, False
+
+    def close(self) -> None:
+        if self._process:
+            self._process.terminate()
+        self._background.shutdown()
+        with self._lock:
+            self._tree.close()
+            self._db.close()
+
+    def _catch_up(self) -> Future[None] | None:
+        """Apply a small change now; for a large one, return the job to wait for."""
+        if self._job:
+            if not self._job.done():
+                return self._job
+            job, self._job = self._job, None
+            job.result()
+        if not self.root.is_dir():
+            raise CodeGraphError(f"{self.root} no longer exists. Run this in a project's folder.")
+        changed, removed = self._differences()
+        if (changed or removed) and not self._update_inline(changed, removed):
+            self._process = worker.start(self.root, self._path)
+            self._job = self._background.submit(worker.finish, self._process, changed, removed)
+            return self._job
+        self._in_step = True
+        return None
+
+    def _differences(self) -> tuple[list[str], list[str]]:
+        was_in_step, self._in_step = self._in_step, False
+        suspects, stamps = self._tree.scan(), self._tree.stamps
+        if not was_in_step:
+            stored = {path: rest for path, *rest in self._db.execute("SELECT path, stamp, digest FROM files")}
+            suspects = stored.keys() | stamps.keys()
+        else:
+            query = "SELECT path, stamp, digest FROM files WHERE path = ?"
+            stored = {path: rest for path, *rest in self._db.executemany(query, [(p,) for p in suspects])}
+        changed, restamped = [], []
+        for path in sorted(suspects & stamps.keys()):
+            stamp, digest = stored.get(path, (None, None))
+            if stamp == stamps[path] != UNSETTLED:
+                continue
+            if digest is not None and digest == digest_of(self.root / path):
+                restamped.append((stamps[path], path))
+            else:
+                changed.append(path)
+        if restamped:
+            with self._db:
+                self._db.executemany("UPDATE files SET stamp = ? WHERE path = ?", restamped)
+        return changed, sorted(stored.keys() - stamps.keys())
+
+    def _update_inline(self, changed: list[str], removed: list[str]) -> bool:
+        if len(changed) + len(removed) > MAX_INLINE_FILES:
+            return False
+        try:
+            with self._db:
+                update = Update(self._db)
+                for path in removed:
+                    update.remove(path)
+                for path in changed:
+                    update.store(parse_file(self.root, path))
+                if len(affected := update.affected()) > MAX_INLINE_RELINKS:
+                    raise _TooLarge
+                update.relink(affected)
+        except _TooLarge:
+            return False
+        return True

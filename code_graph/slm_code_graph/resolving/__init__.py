@@ -1,0 +1,1 @@
+"""From the facts of all files to the edges of one."""
