@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from slm_hooks.errors import SlmError
 from slm_mcp.config import ConfigFile, Settings
 from slm_mcp.ingest import embedding
+from slm_mcp.lifecycle.habit_learning import Reader
+from slm_mcp.lifecycle.journal import Journal
 from slm_mcp.models.embedder import Embedder, load_embedder
 from slm_mcp.models.fetch import Progress, is_cached
 from slm_mcp.models.loader import Loading, cache_folder
 from slm_mcp.retrieval.index import Indexes
 from slm_mcp.store.database import Store
+from slm_mcp.store.schema import migrations_in
 
 Part = TypeVar("Part")
 
@@ -30,6 +34,10 @@ class Engine:
         self.config = ConfigFile(home / "config.toml")
         self.store = Store(home / "memory.db", backups=home / "backups")
         self.indexes = Indexes(self.store)
+        self.learning = Store(home / "learning.db", migrations_in("learning_migrations"))
+        self.habits = Reader(self.store, self.learning)
+        self.journal = Journal(self.store)
+        self.last_call = clock()
         self.work = threading.Event()  # set when the job loop may have something to do
         self.store.listen(lambda _: self.work.set())
         self.troubles: dict[str, str] = {}  # background work that is failing, by name, for `status` to show
@@ -102,6 +110,7 @@ class Engine:
         finally:
             with self._quiet:
                 self._calls -= 1
+                self.last_call = self.clock()
                 self._quiet.notify_all()
 
     def give_way(self) -> None:
@@ -119,4 +128,7 @@ class Engine:
         for part in list(self._parts.values()):
             if close := getattr(part, "close", None):
                 close()
+        with contextlib.suppress(SlmError):  # a store that cannot be written must still be closed
+            self.journal.flush()
+        self.learning.close()
         self.store.close()

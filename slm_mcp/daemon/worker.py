@@ -7,6 +7,9 @@ from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.lifecycle import backups, erasure
 from slm_mcp.operations.backups import back_up_when_due
+from slm_mcp.operations.maintain import maintain_when_idle
+from slm_mcp.sessions import catching_up
+from slm_mcp.sessions.observing import Watcher
 
 Step = Callable[[Engine], bool]
 """Does a small piece of work, if there is any, and says whether there was."""
@@ -14,7 +17,12 @@ Step = Callable[[Engine], bool]
 STEPS: dict[str, Step] = {
     "clearing erased text": lambda engine: erasure.scrub(engine.store),
     "clearing erased text from backups": lambda engine: backups.clear(engine.store, engine.clock()),
+    "capturing conversations": catching_up.step,
+    "observing edits": lambda engine: engine.part(Watcher).flush(due_only=True),
     "embedding": lambda engine: engine.embed_waiting() > 0,
+    "recording use": lambda engine: engine.journal.flush(),
+    "learning habits": lambda engine: engine.habits.step(),
+    "maintenance": maintain_when_idle,
     "backing up": back_up_when_due,
 }
 

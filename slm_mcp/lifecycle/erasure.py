@@ -32,11 +32,16 @@ def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
 
 
 def erase(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
-    """Delete the rows, and queue the scrub that clears their bytes, so that a crash cannot skip it."""
-    _owe_scrub(db, actor)
+    """Delete the memories, and cut their words out of the turns that they quote."""
     doomed = {record.num for record in records}
     for record in records:
         _cut_from_sources(db, actor, record, doomed)
+    delete(db, actor, records)
+
+
+def delete(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
+    """Delete the rows, and queue the scrub that clears their bytes, so that a crash cannot skip it."""
+    _owe_scrub(db, actor)
     for record in records:
         memories.delete(db, actor, record)
 

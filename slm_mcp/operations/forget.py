@@ -1,5 +1,6 @@
 """Erasing memories for good."""
 
+import contextlib
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
@@ -7,12 +8,13 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
-from slm_mcp.lifecycle import backups, erasure
+from slm_mcp.lifecycle import backups, erasure, habit_learning
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
 from slm_mcp.store import audit, keywords, memories
 from slm_mcp.store.memories import Record
+from slm_mcp.store.schema import Unreadable
 from slm_mcp.text.terms import query_terms
 
 MAX_IDS = 10_000
@@ -97,6 +99,13 @@ def erase(call: Call, named: Sequence[Record]) -> tuple[list[str], Receipt]:
     with engine.store.write() as db:
         records = erasure.reach(db, memories.by_nums(db, [record.num for record in named]))
         erasure.erase(db, call.actor, records)
+    return [record.id for record in records], clear(call, records)
+
+
+def clear(call: Call, records: Sequence[Record]) -> Receipt:
+    """Clear the bytes of deleted records from every file, and check that none are left."""
+    engine = call.engine
+    with engine.store.read() as db:
         entry, chain = audit.length(db), audit.head(db)
     engine.indexes.clear()
     try:
@@ -104,8 +113,10 @@ def erase(call: Call, named: Sequence[Record]) -> tuple[list[str], Receipt]:
         backups.clear(engine.store, engine.clock())
     except SlmError as error:
         raise SlmError(f"the memories are deleted, but their bytes are not yet cleared: {error}") from error
+    with contextlib.suppress(Unreadable):  # it holds no text, so its damage need not stop an erasure
+        habit_learning.unlearn_erased(engine.store, engine.learning)
     holders, files = erasure.check(engine.store, erasure.probes(record.text for record in records))
-    receipt = Receipt(
+    return Receipt(
         at=call.now,
         audit_entry=entry,
         audit_hash=chain.hex(),
@@ -113,7 +124,6 @@ def erase(call: Call, named: Sequence[Record]) -> tuple[list[str], Receipt]:
         also_in=[holder.id for holder in holders if holder.project in call.project.visible],
         files=[str(path) for path in files],
     )
-    return [record.id for record in records], receipt
 
 
 def _matching(call: Call, query: str) -> list[Record]:

@@ -9,7 +9,7 @@ from slm_mcp.ingest.saving import reindex
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Param, Reply, operation
-from slm_mcp.store import audit, memories, projects
+from slm_mcp.store import audit, habits, memories, projects
 
 
 class Known(BaseModel):
@@ -75,5 +75,8 @@ def join(call: Call, project: Annotated[str, Param("A number or a name from `pro
             for (num,) in moved:
                 reindex(db, memories.by_nums(db, [num])[0])
             audit.append(db, call.actor, "join", f"project {other} into {current.num}")
+    with call.engine.learning.write() as db:
+        for other in others:
+            habits.merge(db, other, into=current.num)
     call.engine.indexes.clear()
     return list_(call)

@@ -136,6 +136,12 @@ class Store:
             db.execute("VACUUM")
             db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
+    def size(self) -> int:
+        """In bytes, once the log has been written back."""
+        with self.read() as db:
+            size: int = db.pragma("page_count") * db.pragma("page_size")
+            return size
+
     def shrink(self, pages: int) -> bool:
         """Hand some free pages back to the file system, and say whether any are left."""
         with self._lock, self._explained():

@@ -12,6 +12,16 @@ _DRIFT = {
         SELECT id FROM memories WHERE num NOT IN (SELECT memory FROM vectors)
         AND num NOT IN (SELECT target FROM jobs WHERE kind = '{jobs.EMBED}')
     """,
+    "memory {} has a vector that is damaged": """
+        SELECT id FROM memories JOIN vectors ON memory = num
+        WHERE bits NOT IN (0, 2, 4, 8, 32) OR (bits = 0) != (length(data) = 0)
+        OR (length(data) - iif(bits IN (2, 4, 8), 3, 0)) % passages
+    """,
+    "memory {} is active beside a later one with the same key": """
+        SELECT id FROM memories old WHERE key IS NOT NULL AND status = 'active' AND EXISTS (
+            SELECT 1 FROM memories WHERE project = old.project AND key = old.key AND status = 'active' AND num > old.num
+        )
+    """,
     "a row of the table {} points at nothing": 'SELECT DISTINCT "table" FROM pragma_foreign_key_check',
 }
 

@@ -149,6 +149,15 @@ def by_id(db: Connection, id: str) -> Record | None:
     return first(db, "id = ?", id)
 
 
+def by_ids(db: Connection, ids: Iterable[str]) -> list[Record]:
+    return list(select(db, "id IN (SELECT value FROM json_each(?))", each(ids)))
+
+
+def last_num(db: Connection) -> int:
+    """The highest number ever given out."""
+    return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'memories'") or 0
+
+
 def require(db: Connection, projects: Sequence[int], id: str) -> Record:
     """The memory with exactly this id, if it is in one of `projects`."""
     record = by_id(db, id)

@@ -1,12 +1,37 @@
 """When memories were used, and on which days each project was worked on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from slm_mcp.store import jobs
-from slm_mcp.store.database import Connection, column, each
+from slm_mcp.store.database import Connection, column, each, rows
+from slm_mcp.store.memories import IN_PROJECTS, Kind
 from slm_mcp.store.projects import GLOBAL
 
 DAY = 86_400
+
+
+class Wear(NamedTuple):
+    """All that a memory's retention depends on."""
+
+    num: int
+    project: int
+    kind: Kind
+    source: str
+    is_active: bool
+    pinned: bool
+    importance: float
+    confirmations: int
+    uses: int
+    last: float  # when it was last stored, confirmed or used
+    bits: int
+
+
+_WEAR = """
+    SELECT num, project, kind, source, status = 'active', pinned, importance, confirmations, coalesce(uses, 0),
+           max(recorded, coalesce(confirmed, 0), coalesce(used, 0)), coalesce(bits, 32)
+    FROM memories LEFT JOIN usage ON usage.memory = num LEFT JOIN vectors ON vectors.memory = num
+"""
 
 
 def day_of(moment: float) -> int:
@@ -39,3 +64,31 @@ def note_use(db: Connection, memories: Iterable[int], now: float) -> None:
     faded = "SELECT memory FROM vectors WHERE bits < 32 AND memory IN (SELECT value FROM json_each(?))"
     for memory in column(db, faded, chosen):
         jobs.queue(db, jobs.EMBED, memory, now)
+
+
+def wear_after(db: Connection, num: int, limit: int) -> list[Wear]:
+    return [Wear(*row) for row in rows(db, f"{_WEAR} WHERE num > ? ORDER BY num LIMIT ?", num, limit)]
+
+
+def wear_of(db: Connection, nums: Iterable[int]) -> list[Wear]:
+    return [
+        Wear(*row) for row in rows(db, f"{_WEAR} WHERE num IN (SELECT value FROM json_each(?))", each(nums))
+    ]
+
+
+def forgotten(db: Connection, projects: Sequence[int]) -> list[int]:
+    """The memories that have lost their vectors, and are not on their way back."""
+    sql = f"""
+        SELECT num FROM memories JOIN vectors ON memory = num WHERE bits = 0 AND {IN_PROJECTS}
+        AND num NOT IN (SELECT target FROM jobs WHERE kind = ?) ORDER BY num
+    """
+    return column(db, sql, each(projects), jobs.EMBED)
+
+
+def vector_bytes(db: Connection, first: int, last: int) -> list[tuple[int, int, int, int]]:
+    """By precision, for a range of numbers: bits, memories, passages and bytes."""
+    sql = """
+        SELECT coalesce(bits, 32), count(*), coalesce(sum(passages), 0), coalesce(sum(length(data)), 0)
+        FROM memories LEFT JOIN vectors ON memory = num WHERE num BETWEEN ? AND ? GROUP BY 1
+    """
+    return rows(db, sql, first, last)
