@@ -1,6 +1,7 @@
 """Commands that are operations. The daemon describes them, so that this process need not import the engine."""
 
 import json
+import os
 import sys
 from typing import Any
 
@@ -35,6 +36,8 @@ def run(argv: list[str], local: dict[str, str]) -> None:
     for parameter in description["parameters"]:
         if (receiver := parameter["param"]["stdin"]) and arguments[parameter["name"]] == "-":
             arguments[receiver] = _standard_input()
+        if names := parameter["param"]["environment"]:
+            arguments[parameter["name"]] = {name: os.environ.get(name, "") for name in names}
     perform(client, description["name"], arguments, as_json=as_json, yes=yes)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import hmac
+import json
 import logging
 import os
 import secrets
@@ -15,7 +16,7 @@ from slm_hooks.errors import SlmError
 from slm_hooks.link import ADDRESS_FILE, GREETING_SECONDS, TOKEN_FILE
 from slm_hooks.version import VERSION
 from slm_mcp.config import DaemonSettings
-from slm_mcp.daemon import calls, log, worker
+from slm_mcp.daemon import calls, hooks, log, worker
 from slm_mcp.daemon.dispatch import Dispatcher, Leaving
 from slm_mcp.engine import Engine
 
@@ -118,8 +119,14 @@ class Daemon:
     def _serve(self, service: str, connection: socket.socket, reader: BinaryIO) -> None:
         if service == "call":
             calls.serve(self._dispatcher, connection, reader)
+        elif service == "hook":
+            hooks.serve(self._dispatcher, connection, reader)
         elif service == "mcp":
             self._started_web().serve_relay(connection)
+        elif service == "ticket":
+            with self._dispatcher.serving():
+                link = self._started_web().dashboard_link(json.loads(reader.readline()))
+            connection.sendall(link.encode() + b"\n")
         elif service == "stop":
             self._stop.set()
             threading.Event().wait()  # the connection closes with the process, which tells the client

@@ -4,13 +4,14 @@ import io
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest import lines
-from slm_mcp.ingest.formats import digest, documents, records
+from slm_mcp.ingest.formats import claude_memory, digest, documents, records
 from slm_mcp.ingest.formats.source import Findings, Source
 from slm_mcp.ingest.importing import Importer
 from slm_mcp.ingest.saving import Draft
@@ -18,6 +19,8 @@ from slm_mcp.lifecycle import mirroring
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Reply
+from slm_mcp.sessions.importing import import_transcript
+from slm_mcp.sessions.transcripts.reader import identify
 from slm_mcp.store import mirrored
 from slm_mcp.store.audit import Actor
 from slm_mcp.text.budget import printable
@@ -47,11 +50,20 @@ class Imported(Reply):
     retired: int = 0  # imported earlier from a file of the project that no longer says it
     problems: list[Problem] = Field(default_factory=list)
     masked: int = 0
+    conversations: int = 0
+    memory_files: int = 0  # counted by --past
+    dry_run: bool = False
     degraded: list[str] = Field(default_factory=list)
 
     def render(self) -> str:
+        sources = (
+            f"{counted(self.conversations, 'conversation')} and {counted(self.memory_files, 'memory file')}"
+        )
+        if self.dry_run:
+            return f"Would read {sources}."
         known = self.skipped - self.rejected
         said = [
+            f"Read {sources}." if self.conversations or self.memory_files else "",
             f"Imported {counted(self.imported, 'memory', 'memories')}.",
             f"Skipped {known:,} stored already or erased earlier." if known else "",
             f"Held {self.quarantined:,} in quarantine; see `slm review`." if self.quarantined else "",
@@ -127,6 +139,18 @@ class Run:
         if source.in_project and self.reply.rejected == rejected:
             self._whole_documents.add(source.name)
 
+    def store_transcript(self, source: Source) -> None:
+        self.call.engine.give_way()
+        try:
+            captured = import_transcript(self.call.engine, self.call.project, source.path or Path())
+        except SlmError as error:
+            self.reply.reject(source.name, None, error)
+            return
+        self.reply.conversations += 1
+        self.reply.imported += captured.stored
+        self.reply.skipped += captured.skipped
+        self.reply.masked += captured.masked
+
     def finish(self) -> None:
         """Retire what earlier imports of the project's own documents brought, and they no longer say."""
         if self._whole_documents:
@@ -151,9 +175,15 @@ def _is_document(source: Source) -> bool:
     return source.head.startswith((b"# ", b"## ", b"---")) and b'\n{"' not in source.head
 
 
+def _is_transcript(source: Source) -> bool:
+    return source.path is not None and source.head.startswith(b"{") and identify(source.path) is not None
+
+
 FORMATS = (
     Format(lambda source: source.head.startswith(b"PK\x03\x04"), _with(records.read_openmemory)),
     Format(lambda source: source.head.startswith(digest.MARK.encode()), _with(digest.read)),
+    Format(_is_transcript, Run.store_transcript),
+    Format(claude_memory.recognises, _with(claude_memory.read)),
     Format(_is_document, Run.store_document),
     Format(lambda source: True, _with(records.read)),
 )

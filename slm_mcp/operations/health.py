@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
+from slm_mcp.operations.automatic import Automatic, automatic
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.failures import in_words
@@ -31,6 +32,7 @@ class Status(Reply):
     episodes: int
     searchable_by_meaning: int
     last_saved: datetime | None
+    automatic: Automatic
     model: str
     model_state: str
     jobs_waiting: int
@@ -46,6 +48,7 @@ class Status(Reply):
             "Memories": f"{counted(self.notes, 'note')}, {counted(self.episodes, 'episode')}; "
             f"{self.searchable_by_meaning:,} searchable by meaning",
             "Last saved": f"{self.last_saved:%Y-%m-%d %H:%M %z}" if self.last_saved else "never",
+            **self.automatic.rows(),
             "Model": f"{self.model}: {self.model_state}",
             "Jobs": f"{queue}, since {self.oldest_job:%Y-%m-%d %H:%M}" if self.oldest_job else "none",
             "Data": f"{self.home} ({self.bytes / 1e6:.1f} MB)",
@@ -71,6 +74,7 @@ def status(call: Call) -> Status:
         episodes=episodes,
         searchable_by_meaning=notes + episodes - unembedded,
         last_saved=call.moment(last) if last else None,
+        automatic=automatic(call),
         model=engine.settings.models.embedding,
         model_state=engine.embedder_loading().state,
         jobs_waiting=backlog.waiting,

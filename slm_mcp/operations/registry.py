@@ -56,6 +56,7 @@ class Param:
     in_tool: bool = True  # False keeps it out of the MCP schema, for which every user pays in context
     stdin: str | None = None  # the parameter that receives standard input when this one is `-`
     hidden: bool = False  # not offered on the command line
+    environment: tuple[str, ...] = ()  # the variables whose values the command line passes in it
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.formats import Imported, Run
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.registry import Param, Reply, operation
+from slm_mcp.sessions import importing
+from slm_mcp.sessions.transcripts.history import CLIENT_VARIABLES
 from slm_mcp.store import memories
 
 MAX_FILES = 10_000
@@ -25,14 +27,29 @@ def import_(
         str, Param("A file, a folder of Markdown, or - for standard input.", stdin="content")
     ] = "-",
     *,
+    past: Annotated[
+        bool, Param("Read what Claude Code, Codex and Gemini CLI have kept about this project.")
+    ] = False,
+    dry_run: Annotated[bool, Param("With --past: only count what would be read.")] = False,
+    variables: Annotated[
+        dict[str, str] | None,
+        Param("Where the assistants keep their files.", hidden=True, environment=CLIENT_VARIABLES),
+    ] = None,
     content: Annotated[str | None, Param("The file's text, in place of a path.", hidden=True)] = None,
 ) -> Imported:
     """Import memories into this project, and return when all are searchable.
 
     The format is recognised: JSON Lines, slm's exports, CLAUDE.md, AGENTS.md, Cursor rules, Markdown and ADRs,
+    assistants' transcripts and memory files,
     and exports of mem0 and the MCP memory server. A bad line is reported, and the rest load. Importing again
     adds nothing.
     """
+    if past and (path != "-" or content is not None):
+        raise SlmError("give a path or --past, not both")
+    if past:
+        return _import_past(call, variables or {}, dry_run=dry_run)
+    if dry_run:
+        raise SlmError("--dry-run works only with --past")
     run = Run(call)
     for source in [Source(io.BytesIO(content.encode()))] if content is not None else _sources(call, path):
         run.load(source)
@@ -42,6 +59,23 @@ def import_(
         raise SlmError(f"nothing could be imported: {reply.problems[0]}")
     reply.degraded = embed_everything(call)
     return reply
+
+
+def _import_past(call: Call, variables: dict[str, str], *, dry_run: bool) -> Imported:
+    began = call.engine.clock()
+    transcripts, memory_files = importing.past(call.engine, call.project, variables)
+    if dry_run:
+        return Imported(conversations=len(transcripts), memory_files=len(memory_files), dry_run=True)
+    run = Run(call)
+    run.reply.memory_files = len(memory_files)
+    for done, path in enumerate([*transcripts, *memory_files]):
+        call.progress("reading", done, len(transcripts) + len(memory_files))
+        with path.open("rb") as file:
+            run.load(Source(file, path, path.name))
+    if not run.reply.rejected:
+        importing.note_imported(call.engine, call.project, began)
+    run.reply.degraded = embed_everything(call)
+    return run.reply
 
 
 def _sources(call: Call, given: str) -> Iterator[Source]:
@@ -60,7 +94,11 @@ def _documents(folder: Path) -> list[Path]:
 
     listed = (folder / name for name in sorted(list_files(folder)) if not name.startswith(".slm/"))
     found = [
-        path for path in listed if documents.is_document(path) and path.is_file() and path.resolve() == path
+        path
+        for path in listed
+        if path.is_file()
+        and path.resolve() == path
+        and (documents.is_document(path) or importing.is_conversation(path))
     ]
     if not found:
         raise SlmError(f"{folder} holds no Markdown or rule file that is not ignored; give a file's own path")

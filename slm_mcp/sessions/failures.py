@@ -50,7 +50,6 @@ class Failure(NamedTuple):
 class Fix(NamedTuple):
     failure: Failure
     text: str
-    paths: tuple[str, ...]
 
 
 def failure_in(output: str) -> Failure | None:
@@ -92,6 +91,10 @@ class FixFinder:
     def offset(self) -> int | None:
         """Where the oldest unfixed failure starts, so that a later reading can take it up again."""
         return min((attempt.offset for attempt in self._open.values()), default=None)
+
+    @property
+    def failing(self) -> list[str]:
+        return [_code(attempt.command) for attempt in self._open.values()]
 
     def see(self, step: Step, offset: int) -> Fix | None:
         action, result = step.action, step.result
@@ -144,8 +147,7 @@ def _fix(attempt: _Attempt, success: Action) -> Fix | None:
         return None
     problem = f"{_code(attempt.command)} failed with: {attempt.failure.line}"
     text = f"{problem}\nIt passed after {'; '.join(remedies)}."
-    paths = (path for change in attempt.changes if change.kind == "edit" for path in change.paths)
-    return Fix(attempt.failure, text, tuple(dict.fromkeys(paths)))
+    return Fix(attempt.failure, text)
 
 
 def _invocation(command: str) -> str:

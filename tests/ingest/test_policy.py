@@ -104,5 +104,5 @@ def test_a_pasted_rule_book_is_not_the_users_own():
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from([*KEPT["rule"], *NOT_KEPT, *"\n.\"`:。' ", "```"]), max_size=6).map(" ".join))
-def test_notes_hold_only_words_from_the_prompt(prompt):
-    assert all(word in prompt for found in statements(prompt) for word in found.text.split())
+def test_notes_are_verbatim(prompt):
+    assert all(found.text in prompt for found in statements(prompt))

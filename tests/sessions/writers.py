@@ -1,13 +1,12 @@
 """Write conversations in each client's transcript format."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 
 class Writer:
-    def __init__(self, path, folder, conversation="talk-1", start=None):
+    def __init__(self, path, folder, conversation="talk-1"):
         self.path, self.folder, self.id = path, folder, conversation
-        self._start = start or datetime.now(UTC)
         self._count = 0
         path.parent.mkdir(parents=True, exist_ok=True)
         self.begin()
@@ -20,9 +19,12 @@ class Writer:
         return f"{self.id}-{self._count}"
 
     def write(self, **record):
-        stamp = (self._start + timedelta(milliseconds=self._count)).isoformat().replace("+00:00", "Z")
+        stamp = datetime.now(UTC).isoformat().replace("+00:00", "Z")
         with self.path.open("a", encoding="utf-8", newline="") as file:
             file.write(json.dumps({"timestamp": stamp, **record}) + "\n")
+
+    def payload(self, **fields):
+        return {"session_id": self.id, "cwd": str(self.folder), "transcript_path": str(self.path), **fields}
 
     def user(self, text, **more):
         self.say("user", text, **more)

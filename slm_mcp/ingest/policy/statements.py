@@ -37,17 +37,25 @@ def statements(prompt: str) -> list[Statement]:
         in_task = in_task and not cues.aside.search(sentence.bare)
         kind = _kind(sentence, cues, objected=objected, in_task=in_task)
         in_task = in_task or bool(cues.task.search(sentence.bare))
-        if kept_previous and _continues(sentence, cues):
-            found[-1] = Statement(found[-1].kind, f"{found[-1].text} {sentence.text}")
+        joined = (
+            kept_previous and _continues(sentence, cues) and _spanning(prompt, found[-1].text, sentence.text)
+        )
+        if joined:
+            found[-1] = Statement(found[-1].kind, joined)
         elif kind:
             leans = previous and len(previous.text) <= _MAX_CHARS and cues.refers_back.search(sentence.bare)
-            found.append(
-                Statement(kind, f"{previous.text} {sentence.text}" if previous and leans else sentence.text)
-            )
+            text = _spanning(prompt, previous.text, sentence.text) if previous and leans else None
+            found.append(Statement(kind, text or sentence.text))
         if len(found) > _MAX_STATEMENTS:
             return []
         previous, kept_previous = sentence, kind is not None
     return found
+
+
+def _spanning(prompt: str, first: str, second: str) -> str | None:
+    """Both exactly as written, if they stand together. `forget` cuts a note out of its turn by its text."""
+    found = re.search(rf"{re.escape(first)}\s*{re.escape(second)}", prompt)
+    return found[0] if found else None
 
 
 def _cues(text: str) -> Cues:

@@ -43,7 +43,10 @@ def entries(record: Record) -> Iterator[Entry]:
         return
     match record:
         case {"type": "user" | "assistant", "message": {"content": content}}:
-            yield Setting(*(str(record.get(key) or "") for key in ("sessionId", "cwd", "gitBranch")))
+            conversation, folder, branch = (
+                str(record.get(key) or "") for key in ("sessionId", "cwd", "gitBranch")
+            )
+            yield Setting(conversation, folder, "" if branch == "HEAD" else branch)
             if _was_said(record):
                 yield Turn(
                     str(record["uuid"]), moment(record["timestamp"]), record["type"], spoken(texts(content))

@@ -1,0 +1,21 @@
+"""What each client's hook events mean. The hook and the daemon both go by this table."""
+
+MEANINGS = {
+    "SessionStart": "start",
+    "SubagentStart": "delegate",
+    "UserPromptSubmit": "prompt",
+    "BeforeAgent": "prompt",
+    "PostToolUse": "tool",
+    "PostToolUseFailure": "tool",
+    "AfterTool": "tool",
+    "Stop": "stop",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+CLIENTS = ("claude-code", "codex", "gemini")
+
+SERVICE = "hook"
+SPOOL = "spool"
+MAX_PAYLOAD = 32 << 20
+# All that the spool keeps of an event. What was said stays in the client's transcript.
+POINTER_FIELDS = ("session_id", "cwd", "transcript_path")

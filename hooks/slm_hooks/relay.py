@@ -1,0 +1,88 @@
+"""Pass a hook's input to the daemon and its answer to the client, within a deadline.
+
+This runs on every tool call, so it parses nothing and imports nothing more while the daemon is up.
+"""
+
+import _thread
+import os
+import time
+
+from slm_hooks import link
+from slm_hooks.events import CLIENTS, MAX_PAYLOAD, MEANINGS, SERVICE
+
+# Seconds to wait for the daemon. A conversation usually opens with none running, and the briefing is worth
+# the wait. Codex allows the closing hook one second in all.
+_PATIENCE = {"start": 3.0, "end": 0.4}
+_USUAL_PATIENCE = 0.7
+_SPOOL_SECONDS = 0.3
+
+
+def relay(arguments: list[str]) -> None:
+    client, event, *options = arguments
+    if client not in CLIENTS or event not in MEANINGS or ("plugin" in options and _installed_too()):
+        return
+    home = options[options.index("--home") + 1] if "--home" in options else link.data_folder()
+    patience = _PATIENCE.get(MEANINGS[event], _USUAL_PATIENCE)
+    deadline = time.monotonic() + patience
+    _thread.start_new_thread(_leave_after, (patience + _SPOOL_SECONDS,))
+    if not (payload := _read_input()):
+        return
+    switch = "on" if os.environ.get("SLM_OFF", "0") in ("", "0") else "off"
+    request = f"{client} {event} {switch} {len(payload)}\n".encode() + payload
+    answer = ask(home, request, deadline)
+    if answer is None:
+        from slm_hooks.outage import without_daemon
+
+        answer = without_daemon(home, request, deadline, lambda: ask(home, request, deadline))
+    if answer.strip():
+        with open(1, "wb", closefd=False) as output:
+            output.write(answer)
+
+
+def ask(home: str, request: bytes, deadline: float) -> bytes | None:
+    """The daemon's answer, or None if it gave none in time."""
+    daemon = link.dial(home, SERVICE, max(deadline - time.monotonic(), 0.001))
+    if daemon is None:
+        return None
+    try:
+        daemon.socket.settimeout(max(deadline - time.monotonic(), 0.001))
+        daemon.send(request)
+        return daemon.line() or None
+    except OSError:
+        return None
+    finally:
+        daemon.close()
+
+
+def _leave_after(seconds: float) -> None:
+    time.sleep(seconds)
+    os._exit(0)
+
+
+def _installed_too() -> bool:
+    """Whether `slm install` has registered these hooks, in which case the plugin's copies stand down."""
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    try:
+        with open(os.path.join(folder, "settings.json"), "rb") as settings:
+            return b"slm_hooks" in settings.read()
+    except OSError:
+        return False
+
+
+def _read_input() -> bytes:
+    """Standard input up to the end of its JSON object, since a client may never close it."""
+    data = bytearray()
+    with open(0, "rb", buffering=0, closefd=False) as source:
+        while chunk := source.read(1 << 16):
+            data += chunk
+            if len(data) > MAX_PAYLOAD:
+                return b""
+            if chunk.rstrip().endswith(b"}") and _is_whole(bytes(data)):
+                break
+    return bytes(data)
+
+
+def _is_whole(data: bytes) -> bool:
+    pieces = data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')
+    outside_strings = b"".join(pieces[::2])
+    return len(pieces) % 2 == 1 and outside_strings.count(b"{") == outside_strings.count(b"}")

@@ -1,0 +1,105 @@
+"""Switching automatic memory off and on, and its part of `status`."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel
+
+from slm_hooks.errors import SlmError
+from slm_mcp.operations.call import Call
+from slm_mcp.operations.entries import counted
+from slm_mcp.operations.registry import Param, Reply, operation
+from slm_mcp.sessions.observing import Watcher
+from slm_mcp.sessions.tracking import read_spool
+from slm_mcp.store import conversations, injections
+
+Which = Annotated[
+    str | None, Param("Only this conversation: its id, or `last` for the one most recently active.")
+]
+
+
+class Switched(Reply):
+    project: str
+    conversation: str | None
+    off: bool
+
+    def render(self) -> str:
+        where = f"conversation {self.conversation}" if self.conversation else self.project
+        effect = "off: nothing is captured or injected" if self.off else "on"
+        return f"Automatic memory for {where} is {effect}."
+
+
+@operation("off", example="slm off")
+def off(call: Call, *, conversation: Which = None) -> Switched:
+    """Stop capture and injection for this project, or for one conversation.
+
+    What is said while it is off is never stored, even by a later import. Stored memories stay.
+    """
+    return _switch(call, conversation, off=True)
+
+
+@operation("on", example="slm on")
+def on(call: Call, *, conversation: Which = None) -> Switched:
+    """Resume capture and injection for this project, or for one conversation."""
+    return _switch(call, conversation, off=False)
+
+
+def _switch(call: Call, conversation: str | None, *, off: bool) -> Switched:
+    engine, project = call.engine, call.project
+    read_spool(engine)
+    with engine.store.write() as db:
+        if conversation is not None:
+            last = conversation == "last"
+            known = conversations.latest(db, project.num) if last else conversations.find(db, conversation)
+            if known is None or known.project != project.num:
+                raise SlmError(
+                    f"this project has no conversation {conversation[:60]!r}; `slm status` names the last"
+                )
+            conversation = known.id
+        (conversations.pause if off else conversations.resume)(db, project.num, conversation, engine.clock())
+        is_off = conversations.is_off(db, project.num, conversation)
+    engine.part(Watcher).flush()
+    return Switched(project=project.name, conversation=conversation, off=is_off)
+
+
+class Injected(BaseModel):
+    at: datetime
+    occasion: str
+    ids: list[str]
+
+
+class Automatic(BaseModel):
+    off: bool
+    last_conversation: str | None
+    last_capture: datetime | None
+    last_injected: Injected | None
+
+    def rows(self) -> dict[str, str]:
+        state = "off for this project; `slm on` resumes it" if self.off else "on"
+        heard = (
+            f"last conversation {self.last_conversation}"
+            if self.last_conversation
+            else "no hook has run here"
+        )
+        rows = {"Automatic": f"{state}; {heard}", "Last capture": "never", "Last injected": "nothing"}
+        if self.last_capture:
+            rows["Last capture"] = f"{self.last_capture:%Y-%m-%d %H:%M %z}"
+        if last := self.last_injected:
+            what = f"{counted(len(last.ids), 'memory', 'memories')} ({last.occasion}): {' '.join(last.ids)}"
+            rows["Last injected"] = f"{last.at:%Y-%m-%d %H:%M %z}, {what}"
+        return rows
+
+
+def automatic(call: Call) -> Automatic:
+    project = call.project.num
+    with call.engine.store.read() as db:
+        latest, captured = conversations.latest(db, project), conversations.last_capture(db, project)
+        last = injections.latest(db, project)
+        return Automatic(
+            off=conversations.is_off(db, project),
+            last_conversation=latest.id if latest else None,
+            last_capture=call.moment(captured) if captured else None,
+            last_injected=Injected(at=call.moment(last.at), occasion=last.occasion, ids=last.ids)
+            if last
+            else None,
+        )

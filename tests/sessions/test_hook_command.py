@@ -1,0 +1,124 @@
+"""The hook as clients run it. Each test would hang until its time-out if the hook had no deadline."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from filelock import FileLock
+from hypothesis import given
+from hypothesis import strategies as st
+
+from slm_hooks import hook, link, relay
+from tests.sandbox import eventually, files_with
+from tests.sessions.writers import ClaudeCode
+
+COMMAND = [sys.executable, "-I", "-S", hook.__file__]
+EVENTS = ["SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"]
+
+
+@pytest.fixture
+def conversation(box, tmp_path):
+    return ClaudeCode(tmp_path / "t.jsonl", box.project)
+
+
+def start(box, *arguments, env=None):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*COMMAND, *arguments], env=box.env | (env or {}), bufsize=0, **pipes)
+
+
+def finish(process, stdin=b""):
+    """Reads to the end of the output, which a child that held the pipe would put off for ever."""
+    output, errors = process.communicate(stdin, timeout=60)
+    assert (process.returncode, errors) == (0, b"")
+    return output.decode()
+
+
+def fire(box, conversation, event, *options, env=None, **fields):
+    payload = json.dumps(conversation.payload(**fields)).encode()
+    return finish(start(box, "claude-code", event, *options, env=env), payload)
+
+
+def test_with_the_daemon_down_a_pointer_is_spooled_and_the_turn_is_not_lost(box, conversation, tmp_path):
+    conversation.user("Always use pnpm, never npm.")
+    assert fire(box, conversation, "Stop") == ""
+    eventually(lambda: link.dial(str(box.home), "call") and not list((box.home / "spool").iterdir()))
+    later = ClaudeCode(tmp_path / "later.jsonl", box.project, "talk-2")
+    output = json.loads(eventually(lambda: fire(box, later, "SessionStart")))
+    assert list(output) == ["hookSpecificOutput"]
+    assert output["hookSpecificOutput"]["hookEventName"] == "SessionStart"
+    assert "Always use pnpm, never npm." in output["hookSpecificOutput"]["additionalContext"]
+
+    with start(box, "claude-code", "SubagentStart") as never_closed:
+        never_closed.stdin.write(json.dumps(later.payload(agent_id="a", note='}"\\')).encode())
+        assert never_closed.wait(60) == 0
+    assert fire(box, later, "SessionStart", env={"SLM_OFF": "1"}) == ""
+
+    settings = box.user / ".claude" / "settings.json"
+    settings.parent.mkdir()
+    third = ClaudeCode(tmp_path / "third.jsonl", box.project, "talk-3")
+    assert eventually(lambda: fire(box, third, "SessionStart", "plugin"))
+    settings.write_text(json.dumps({"command": " ".join(COMMAND)}))
+    assert fire(box, third, "SessionStart", "plugin") == ""
+    assert eventually(lambda: fire(box, third, "SessionStart", "--home", str(box.home), env={"SLM_HOME": ""}))
+
+    (box.home / "config.toml").write_text("[broken")
+    assert not any("decision" in fire(box, third, event, prompt="Add a footer") for event in EVENTS)
+
+
+@pytest.mark.parametrize("state", ["frozen", "upgrading"])
+def test_a_daemon_that_does_not_answer_holds_nothing_up_and_no_text_is_spooled(box, conversation, state):
+    box.home.mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as silent, FileLock(box.home / "daemon.lock"):
+        if state == "frozen":
+            (box.home / link.ADDRESS_FILE).write_text(f"{silent.getsockname()[1]} 1.0.0 a b")
+        payload = json.dumps(conversation.payload(prompt="wombat")).encode()
+        for event in EVENTS[2:]:
+            assert finish(start(box, "claude-code", event), payload) == ""
+        (box.home / link.ADDRESS_FILE).unlink(missing_ok=True)
+        if state == "upgrading":  # the daemons that were launched must lose the lock before it is let go
+            eventually(lambda: not _daemons(box.home))
+    assert len(list((box.home / "spool").glob("*.json"))) == 1
+    assert files_with(box.home, "wombat") == []
+
+
+def _daemons(home):
+    return [p for p in psutil.process_iter(["cmdline"]) if str(home) in (p.info["cmdline"] or ())]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin"),
+    [
+        ([], b""),
+        (["--help"], b""),
+        (["claude-code", "Probe"], b"{}"),
+        (["codex", "Stop", "--home"], b"{}"),
+        (["claude-code", "SessionStart"], b""),
+        (["gemini", "AfterTool"], b"\xff not json"),
+        (["gemini", "AfterTool"], b"[]"),
+    ],
+)
+def test_bad_arguments_and_input_exit_quietly(box, arguments, stdin):
+    assert finish(start(box, *arguments), stdin) == ""
+    assert not box.home.exists()
+
+
+def test_input_that_never_comes_is_given_up_on(box):
+    with start(box, "claude-code", "SessionEnd") as process:
+        assert process.wait(60) == 0
+
+
+def test_the_hook_imports_nothing_heavy():
+    code = "import sys; sys.path.append(sys.argv[1]); import slm_hooks.relay; print(*sys.modules)"
+    root = str(Path(hook.__file__).parent.parent)
+    loaded = subprocess.check_output([*COMMAND[:3], "-c", code, root], text=True).split()
+    assert not {"json", "re", "socket", "subprocess", "typing", "enum", "threading"} & set(loaded)
+
+
+@given(st.dictionaries(st.text('{}"\\a'), st.one_of(st.text('{}"\\é'), st.just({"a": {}}))))
+def test_the_end_of_the_input_is_found_exactly(payload):
+    data = json.dumps(payload).encode()
+    assert [end for end in range(1, len(data) + 1) if relay._is_whole(data[:end])] == [len(data)]

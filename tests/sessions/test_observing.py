@@ -1,0 +1,39 @@
+import time
+
+from slm_mcp.sessions.observing import Watcher
+from tests.sandbox import eventually
+
+
+def observed(slm):
+    slm.engine.part(Watcher).flush()
+    with slm.engine.store.read() as db:
+        return db.execute("SELECT path, conversation FROM observations ORDER BY at, path").fetchall()
+
+
+def test_an_assistants_edits_are_observed_once_in_five_minutes(slm, talk, tmp_path):
+    (slm.project / ".gitignore").write_text("dist/\n")
+    conversation, start = talk(), time.time()
+    for seconds, path in [
+        (0, "a.py"),
+        (1, "dist/b.js"),
+        (2, str(tmp_path / "c.py")),
+        (299, "a.py"),
+        (301, "a.py"),
+    ]:
+        slm.now = start + seconds
+        conversation.fire("PostToolUse", tool_name="Write", tool_input={"file_path": path})
+    assert observed(slm) == [("a.py", conversation.id)] * 2
+
+
+def test_the_users_edits_are_observed_while_a_conversation_is_open(slm, talk):
+    (slm.project / ".gitignore").write_text("*.log\n")
+    (slm.project / "src").mkdir()
+    conversation = talk()
+    conversation.fire("SessionStart")
+    conversation.user("Review my change")
+    for name in ("src/run.log", "src/.mine.py.swp", "src/mine.py", "src/mine.py"):
+        (slm.project / name).write_text("x")
+    assert eventually(lambda: observed(slm)) == [("src/mine.py", None)]
+    conversation.fire("SessionEnd")
+    assert slm.engine.part(Watcher)._watches == {}
+    assert "Also changed meanwhile: src/mine.py" in talk().fire("SessionStart")
