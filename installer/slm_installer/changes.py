@@ -87,7 +87,7 @@ class Job:
 
 
 def _parts(editor: Editor, hooks_only: bool = False) -> list[Part]:
-    parts = [editor.hooks] if hooks_only else [editor.server, editor.hooks, editor.allow_list]
+    parts = [editor.hooks] if hooks_only else [editor.server, editor.hooks, editor.permissions]
     return [part for part in parts if part is not None]
 
 

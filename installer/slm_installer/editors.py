@@ -47,13 +47,20 @@ class AllowList:
 
 
 @dataclass(frozen=True)
+class Policy:
+    """A file of our own in a folder of permission rules, which does the work of an allow list."""
+
+    file: File
+
+
+@dataclass(frozen=True)
 class Editor:
     name: str
     title: str
     folder: Path  # exists once the editor has been run
     server: Server
     hooks: Hooks | None = None
-    allow_list: AllowList | None = None
+    permissions: AllowList | Policy | None = None
     program: str | None = None  # finds an editor that is installed but has never been run
     trust_step: str | None = None
 
@@ -145,7 +152,7 @@ def known_editors(home: Path, env: Mapping[str, str], platform: str) -> list[Edi
                 ticks_per_second=1000,
                 extra={"name": "slm"},
             ),
-            AllowList(gemini_settings, ("tools", "allowed"), "mcp_slm_"),
+            Policy(File(gemini / "policies/slm-tools.toml", TOML)),
             program="gemini",
             trust_step="trust each project's folder when asked; an untrusted folder gets no MCP servers",
         ),

@@ -3,11 +3,11 @@
 from typing import Any
 
 from slm_installer.document import Document
-from slm_installer.editors import AllowList, Hooks, Server
+from slm_installer.editors import AllowList, Hooks, Policy, Server
 from slm_installer.jsonc import Keys
 from slm_installer.product import SERVER_NAME, Product, is_our_hook, is_our_server
 
-Part = Server | Hooks | AllowList
+Part = Server | Hooks | AllowList | Policy
 
 # Seconds. The hook has a shorter deadline of its own; without these, editors wait up to ten minutes.
 TIMEOUT = 10
@@ -25,6 +25,14 @@ def add(document: Document, editor: str, part: Part, product: Product) -> None:
                 rules = document.get(part.keys, list)
                 if rule not in rules:
                     document.put((*part.keys, len(rules)), rule)
+        case Policy():
+            tools = list(product.harmless_tools)
+            if find(document, part):
+                document.put(("rule", 0, "toolName"), tools)
+            elif not document.data:  # or else the user has made the file their own
+                # The lowest priority, so that any rule of the user's wins.
+                allow = {"mcpName": SERVER_NAME, "toolName": tools, "decision": "allow", "priority": 0}
+                document.put(("rule",), [allow])
 
 
 def remove(document: Document, part: Part, original: Document | None) -> None:
@@ -50,6 +58,10 @@ def find(document: Document, part: Part) -> list[Keys]:
         case AllowList():
             rules = _elements(document, part.keys)
             return [(*part.keys, index) for index, rule in rules if str(rule).startswith(part.prefix)]
+        case Policy():
+            alone = len(_elements(document, ("rule",))) == 1
+            says = [document.find(("rule", 0, key)) for key in ("mcpName", "decision")]
+            return [("rule",)] if alone and says == [SERVER_NAME, "allow"] else []
 
 
 def _add_server(document: Document, server: Server, product: Product) -> None:

@@ -43,7 +43,9 @@ class Toml:
 
 
 def _parent(document: Any, keys: Keys) -> Any:
-    return reduce(lambda table, key: table.get(key, {}), keys[:-1], document)
+    for key in keys[:-1]:
+        document = document[key] if isinstance(key, int) else document.get(key, {})
+    return document
 
 
 def _without_tables(text: str, keys: Keys) -> str:
@@ -70,7 +72,7 @@ def _header(line: str) -> list[str] | None:
     except tomllib.TOMLDecodeError:  # a row of a nested array
         return None
     keys = []
-    while isinstance(table, dict) and table:
+    while isinstance(table, dict) and table:  # `[[name]]` ends in a list
         key, table = table.popitem()
         keys.append(key)
     return keys

@@ -56,11 +56,12 @@ class Outcome:
             "steps": self.steps(),
         }
 
-    def render(self) -> str:
+    def render(self, *, diffs: bool) -> str:
         title = self.job.editor.title
-        if self.changes:
+        if self.changes and diffs:
             return f"{title}:\n" + "".join(map(_masked, self.changes))
-        return f"{title}: {self.problem or 'nothing to change'}"
+        paths = ", ".join(str(change.path) for change in self.changes)
+        return f"{title}: {self.problem or paths or 'nothing to change'}"
 
 
 def _masked(change: Change) -> str:

@@ -4,7 +4,6 @@ import os
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 from slm_hooks import link
 from slm_hooks.errors import SlmError
@@ -87,7 +86,7 @@ class _Run:
         for outcome in self._outcomes:
             outcome.plan()
             if self._product or outcome.changes or outcome.problem:
-                self._say(outcome.render())
+                self._say(outcome.render(diffs=self._options.dry_run or self._product is not None))
         if self._options.dry_run:
             self._say("Nothing was changed.")
         elif self._product is None:
@@ -111,14 +110,17 @@ class _Run:
         self._say(f"Ready for new conversations in: {titles or 'none'}.")
         if not self._hooks_only:
             client = Client(self._home, "cli")
-            self._reply["models"] = self._call(client, "models fetch", {})
+            self._fetch_models(client)
+            self._offer_import(client)
         self._say_steps()
 
     def _remove(self) -> None:
         self._apply()
         changed = any(outcome.changes for outcome in self._outcomes)
         self._say(
-            "Removed. Restart any assistant that is open." if changed else "There was nothing to remove."
+            "Removed the slm entries. Restart any assistant that is open."
+            if changed
+            else "There was nothing to remove."
         )
         if not self._hooks_only:
             self._reply["daemon_stopped"] = link.stop(self._home)
@@ -139,16 +141,35 @@ class _Run:
                 outcome.apply()
         self._reply["applied"] = True
 
-    def _call(self, client: Client, operation: str, arguments: Json) -> Any:
-        """Run an operation whose failure leaves the installation standing."""
+    def _fetch_models(self, client: Client) -> None:
+        """A failure leaves the installation standing, since keyword recall needs no model."""
+        if failure := self._perform(client, "models", "models fetch", {}):
+            self._say(f"Memories are {failure}. `slm models fetch` tries again.")
+
+    def _offer_import(self, client: Client) -> None:
+        from slm_mcp.operations.entries import counted
+        from slm_mcp.places import locate
+        from slm_mcp.sessions.transcripts.history import CLIENT_VARIABLES
+
+        if self._options.no_import or locate(os.getcwd()) is None:
+            return
+        past = {"past": True, "variables": {name: os.environ.get(name, "") for name in CLIENT_VARIABLES}}
+        found = client.call("import", past | {"dry_run": True})["body"]
+        counts = {"past conversation": found["conversations"], "memory file": found["memory_files"]}
+        what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        if what and self._agrees(f"Import this project's {what}?"):
+            self._perform(client, "import", "import", past)
+        elif what:
+            self._say("`slm import --past` does that later, in any project.")
+
+    def _perform(self, client: Client, key: str, operation: str, arguments: Json) -> str | None:
+        """Run an operation with a progress bar and report its reply. Returns its failure, if any."""
         with terminal.progress_bars() as progress:
             reply = client.call(operation, arguments, as_text=not self._options.json, progress=progress)
-        self._say(
-            f"{reply['body']} Until it is, memories are {reply['failure']}."
-            if reply["failure"]
-            else reply["body"]
-        )
-        return reply["body"]
+        self._reply[key] = reply["body"]
+        self._say(reply["body"])
+        failure: str | None = reply["failure"]
+        return failure
 
     def _agrees(self, question: str) -> bool:
         return bool(self._options.yes) or (not self._options.json and terminal.confirm(question))

@@ -100,10 +100,11 @@ class Gemini(Assistant):
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False},
-            "tools": {"allowed": ["write_file", "replace", "run_shell_command"]},
         }
         self.box.save(".gemini/settings.json", json.dumps(settings, indent=2))
         self.box.save(".gemini/trustedFolders.json", json.dumps({str(self.box.project): "TRUST_FOLDER"}))
+        rule = 'toolName = ["write_file", "run_shell_command"]\ndecision = "allow"\npriority = 100\n'
+        self.box.save(".gemini/policies/mine.toml", f"[[rule]]\n{rule}")
         return {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "scripted"}
 
     def arguments(self, prompt):

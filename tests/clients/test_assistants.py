@@ -1,5 +1,6 @@
 """The real assistants against a scripted model: what reaches the model is what counts."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -66,7 +67,10 @@ def test_tools_that_read_or_save_need_no_permission_but_forget_does(assistant, c
 
 def test_the_plugin_works_alone_and_stands_down_beside_an_installation(claude, computer):
     claude.run("plugin", "validate", "--strict", ROOT)
-    claude.run("plugin", "marketplace", "add", ROOT)
+    # Installing copies the whole folder, and a checkout may hold a virtual environment.
+    for name in (".claude-plugin", "hooks"):
+        shutil.copytree(ROOT / name, computer.user / "clone" / name)
+    claude.run("plugin", "marketplace", "add", computer.user / "clone")
     claude.run("plugin", "install", "slm@slm")
     computer.json("remember", RULE, "--pin")
     (request,) = claude.converse(QUESTION, "Anything.")

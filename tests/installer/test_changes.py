@@ -225,6 +225,19 @@ def test_removing_hooks_keeps_the_server(editors, product):
     assert snapshot(gemini.folder) == {path: original.encode()}
 
 
+def test_geminis_policy_follows_the_tools_until_the_user_takes_it_over(editors, product):
+    gemini = editors["gemini"]
+    policy = gemini.permissions.file.path
+    run(gemini, product)
+    run(gemini, replace(product, harmless_tools=["show"]))
+    assert [rule["toolName"] for rule in tomllib.loads(policy.read_text("utf-8"))["rule"]] == [["show"]]
+    theirs = policy.read_text("utf-8").replace('"allow"', '"ask_user"')
+    save(policy, theirs)
+    run(gemini, product)
+    run(gemini, None)
+    assert policy.read_text("utf-8") == theirs
+
+
 def test_another_programs_server_of_the_same_name_is_never_touched(editors, product):
     theirs = '{"mcpServers": {"slm": {"command": "npx", "args": ["small-language-model"]}}}'
     path = save(editors["cursor"].server.file.path, theirs)
