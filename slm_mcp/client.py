@@ -10,6 +10,7 @@ from slm_hooks.errors import SlmError
 
 Json = dict[str, Any]
 Progress = Callable[[str, int, int], None]
+Stream = Callable[[str], None]
 
 ATTEMPTS = 5
 
@@ -31,11 +32,19 @@ class Client:
         self._link: link.Link | None = None
 
     def call(
-        self, operation: str, arguments: Json, *, as_text: bool = False, progress: Progress | None = None
+        self,
+        operation: str,
+        arguments: Json,
+        *,
+        as_text: bool = False,
+        progress: Progress | None = None,
+        stream: Stream | None = None,
     ) -> Any:
         """The operation's reply, as JSON data or as the text that a person reads."""
         request = {"operation": operation, "arguments": arguments, "as_text": as_text, "sender": self._sender}
-        return self._exchange(request, progress)
+        if operation == "sync":  # git needs the SSH agent and credential helpers, which the daemon lacks
+            request["sender"] = self._sender | {"environment": dict(os.environ)}
+        return self._exchange(request, progress, stream)
 
     def describe(self, words: list[str]) -> Json:
         """The signature of the operation that a command line's first words name."""
@@ -47,11 +56,11 @@ class Client:
             self._link.close()
             self._link = None
 
-    def _exchange(self, request: Json, progress: Progress | None) -> Any:
+    def _exchange(self, request: Json, progress: Progress | None, stream: Stream | None = None) -> Any:
         line = json.dumps(request, default=str).encode() + b"\n"
         for _ in range(ATTEMPTS):
             try:
-                message = self._attempt(line, progress)
+                message = self._attempt(line, progress, stream)
             except ConnectionError:
                 continue
             if "error" in message:
@@ -61,17 +70,19 @@ class Client:
             f"the daemon stopped {ATTEMPTS} times during this call; see daemon.log in {self._home}"
         )
 
-    def _attempt(self, line: bytes, progress: Progress | None) -> Json:
+    def _attempt(self, line: bytes, progress: Progress | None, stream: Stream | None) -> Json:
         # Held only by a finished exchange: after an interruption, its late reply must not answer the next call.
         connection, self._link = self._link or link.connect(self._home, "call"), None
         try:
             connection.send(line)
             while answer := connection.line():
                 message: Json = json.loads(answer)
-                if "progress" not in message:
+                if "reply" in message or "error" in message:
                     self._link = connection
                     return message
-                if progress:
+                if stream and "piece" in message:
+                    stream(message["piece"])
+                elif progress and "progress" in message:
                     progress(*message["progress"])
             raise ConnectionResetError
         finally:

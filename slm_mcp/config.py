@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from slm_hooks.errors import SlmError
 from slm_mcp.models.embedder import DEFAULT_MODEL
+from slm_mcp.text import git_urls
 
 
 class Section(BaseModel):
@@ -93,11 +94,32 @@ class LlmSettings(Section):
         return usual if self.daily_tokens is None else self.daily_tokens
 
 
+class SyncSettings(Section):
+    remote: str = Field(default="", description="The git repository that `slm sync` uses.")
+    episodes: bool = Field(
+        default=False, description="Send conversations and their summaries too, not only notes."
+    )
+    exclude: str = Field(
+        default="", description="Names of projects whose memories are not sent, with commas between."
+    )
+    timeout: float = Field(default=120, gt=0, le=86_400, description="Seconds that one git command may take.")
+
+    @field_validator("remote")
+    @classmethod
+    def _is_safe(cls, remote: str) -> str:
+        return git_urls.checked(remote)
+
+    @property
+    def excluded(self) -> set[str]:
+        return {name.strip() for name in self.exclude.split(",")}
+
+
 class Settings(Section):
     models: ModelSettings = ModelSettings()
     daemon: DaemonSettings = DaemonSettings()
     llm: LlmSettings = LlmSettings()
     backups: BackupSettings = BackupSettings()
+    sync: SyncSettings = SyncSettings()
 
     def flat(self) -> dict[str, Any]:
         """Values by dotted key."""

@@ -41,6 +41,7 @@ class Engine:
         self.work = threading.Event()  # set when the job loop may have something to do
         self.store.listen(lambda _: self.work.set())
         self.troubles: dict[str, str] = {}  # background work that is failing, by name, for `status` to show
+        self.resets = 0  # how often the store's file has been replaced
         self._lock = threading.RLock()
         self._embedder: tuple[tuple[str, int], Loading[Embedder], bool] | None = None
         self._adopted: str | None = None
@@ -120,6 +121,7 @@ class Engine:
 
     def reset(self) -> None:
         """Drop what is cached of the store, after its file has been replaced."""
+        self.resets += 1
         self.indexes.clear()
         self._adopted = None
         self.work.set()

@@ -108,8 +108,9 @@ def exported(db: Connection, records: Iterable[Record]) -> Iterator[Line]:
             fields[name] = (
                 None if (value := getattr(record, name)) is None else datetime.fromtimestamp(value, UTC)
             )
+        fields |= {name: tuple(targets.get(record.num, ())) for name, targets in linked.items()}
         yield Line.model_construct(
-            **fields | {name: tuple(targets.get(record.num, ())) for name, targets in linked.items()},
+            **fields,
             is_global=record.project == GLOBAL,
             origin=None if record.origin is None else f"{record.origin:x}",
         )

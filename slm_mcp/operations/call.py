@@ -1,7 +1,7 @@
 """What an operation knows of the request that it serves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from dateutil import tz
 from slm_mcp.engine import Engine
 from slm_mcp.places import Project, project_at
 from slm_mcp.store.audit import Actor
+from slm_mcp.sync import team
 
 Surface = Literal["cli", "python", "http", "mcp", "hook"]
 
@@ -21,6 +22,7 @@ class Sender:
     surface: Surface
     folder: str | None = None
     zone: str | None = None  # the sender's TZ variable; the system's zone if it has none
+    environment: dict[str, str] | None = field(default=None, repr=False)  # lent for git, and never stored
 
 
 @dataclass
@@ -28,10 +30,13 @@ class Call:
     engine: Engine
     sender: Sender
     progress: Callable[[str, int, int], None] = lambda label, done, total: None
+    stream: Callable[[str], None] = lambda piece: None  # receives a reply's text as it is written
 
     @cached_property
     def project(self) -> Project:
-        return project_at(self.engine.store, self.sender.folder)
+        project = project_at(self.engine.store, self.sender.folder)
+        team.refresh(self.engine, project)
+        return project
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -12,12 +12,19 @@ from slm_mcp.lifecycle import backups, erasure, habit_learning
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
-from slm_mcp.store import audit, keywords, memories
+from slm_mcp.store import audit, keywords, memories, synced
 from slm_mcp.store.memories import Record
 from slm_mcp.store.schema import Unreadable
+from slm_mcp.sync import team
 from slm_mcp.text.terms import query_terms
 
 MAX_IDS = 10_000
+
+_PUSHED = (
+    "Pushed by sync earlier: {}. The next `slm sync` erases it on your other machines, but the remote's git "
+    "history keeps the text; to be rid of that, sync to a new repository and delete the old one."
+)
+_SHARED = "The repository keeps the text in {}, and in its git history if that was committed."
 
 
 class Receipt(BaseModel):
@@ -27,6 +34,8 @@ class Receipt(BaseModel):
     verified: bool  # the data folder's bytes were searched afterwards, and no unexplained copy was found
     also_in: list[str]  # other memories that hold the same words, and were not asked for
     files: list[str]
+    pushed: list[str] = Field(default_factory=list)  # ids whose text the history of the sync remote keeps
+    shared: list[str] = Field(default_factory=list)  # files in the project's repository that keep the text
 
 
 class Forgotten(Reply):
@@ -46,6 +55,8 @@ class Forgotten(Reply):
             f"Receipt: audit entry {receipt.audit_entry}, {receipt.audit_hash[:16]}.",
             f"The text is still found in {_some(receipt.files)}." if receipt.files else "",
             f"Other memories hold the same words: {_some(receipt.also_in)}." if receipt.also_in else "",
+            _PUSHED.format(_some(receipt.pushed)) if receipt.pushed else "",
+            _SHARED.format(_some(receipt.shared)) if receipt.shared else "",
         ]
         return "\n".join(filter(None, said))
 
@@ -95,11 +106,12 @@ def forget(
 
 def erase(call: Call, named: Sequence[Record]) -> tuple[list[str], Receipt]:
     """Erase the records and all that they reach, clear their bytes, and check. Returns every erased id."""
-    engine = call.engine
+    engine, project = call.engine, call.project
     with engine.store.write() as db:
         records = erasure.reach(db, memories.by_nums(db, [record.num for record in named]))
+        shared = team.files_of(db, project, records)
         erasure.erase(db, call.actor, records)
-    return [record.id for record in records], clear(call, records)
+    return [record.id for record in records], clear(call, records).model_copy(update={"shared": shared})
 
 
 def clear(call: Call, records: Sequence[Record]) -> Receipt:
@@ -116,7 +128,10 @@ def clear(call: Call, records: Sequence[Record]) -> Receipt:
     with contextlib.suppress(Unreadable):  # it holds no text, so its damage need not stop an erasure
         habit_learning.unlearn_erased(engine.store, engine.learning)
     holders, files = erasure.check(engine.store, erasure.probes(record.text for record in records))
+    with engine.store.read() as db:  # only now, since the scrub has waited for any sync that was under way
+        pushed = synced.held(db, [record.id for record in records])
     return Receipt(
+        pushed=pushed,
         at=call.now,
         audit_entry=entry,
         audit_hash=chain.hex(),

@@ -38,7 +38,7 @@ class Problem(BaseModel):
     cause: str
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
         return printable(f"{place or 'the input'}: {self.cause}")
 
 

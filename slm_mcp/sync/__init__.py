@@ -1,0 +1,1 @@
+"""Memory that travels: between one person's machines through a git remote, and to a team through `.slm/`."""

@@ -1,0 +1,107 @@
+"""Which of the remote's folders is which of this machine's projects."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from slm_mcp.ingest.saving import reindex
+from slm_mcp.store import memories, projects, synced
+from slm_mcp.store.database import Connection, Store
+from slm_mcp.sync import layout
+from slm_mcp.sync.git import Git
+from slm_mcp.sync.layout import Identity, Tree
+from slm_mcp.text.budget import printable
+from slm_mcp.text.redact import redact
+
+
+def identities(store: Store, git: Git, tree: Tree) -> dict[int, Identity]:
+    """Of the projects that are checked out here. Only those that the remote lacks need their history read."""
+    found: dict[int, Identity] = {}
+    with store.read() as db:
+        checkouts = synced.checkouts(db)
+        placed = {project for folder, project in synced.folders(db).items() if folder in tree.folders}
+        names = {project: projects.name(db, project) or "" for project, _, _ in checkouts}
+    for project, folder, remote in checkouts:
+        if folder:
+            identity = found.setdefault(project, Identity(name=names[project]))
+            identity.remotes += [remote] if remote and remote not in identity.remotes else []
+            if project not in placed and not identity.places:
+                identity.first_commits = git.first_commits(folder)[-10:]
+                identity.places = _places(Path(folder))
+    return found
+
+
+def _places(folder: Path) -> list[str]:
+    home = Path.home().resolve()
+    paths = [folder, *([folder.relative_to(home)] if folder.is_relative_to(home) else [])]
+    return [f"{memories.fingerprint(path.as_posix()) % (1 << 64):016x}" for path in paths]
+
+
+class Folders:
+    """The pairing, inside one transaction. A folder that matches nothing becomes a project with no checkout yet."""
+
+    def __init__(
+        self, db: Connection, tree: Tree, own: Mapping[int, Identity], theirs: Mapping[str, Identity]
+    ) -> None:
+        self._db, self._tree, self._own, self._theirs = db, tree, own, theirs
+        self.named: dict[str, int] = {}  # folders that this machine is about to add
+        self.without_checkout: list[str] = []
+        self.has_joined = False
+        known = synced.folders(db)
+        for folder in sorted(tree.folders.keys() - layout.FIXED_FOLDERS.keys()):
+            if known.get(folder) not in own:
+                self._pair(folder, synced.folders(db).get(folder))
+        self.projects = synced.folders(db) | layout.FIXED_FOLDERS
+        self._folders: dict[int, list[str]] = defaultdict(list)
+        for folder, project in self.projects.items():
+            self._folders[project].append(folder)
+
+    def _pair(self, folder: str, waiting: int | None) -> None:
+        db, identity = self._db, self._theirs.get(folder, Identity())
+        project = next((num for num, own in self._own.items() if own.is_same(identity)), None)
+        if waiting is None:
+            project = project or self._holder(folder) or self._create(folder, identity)
+            synced.put_folder(db, folder, project)
+        elif project is not None:
+            moved = [num for (num,) in memories.columns(db, "num", [waiting], None)]
+            projects.merge(db, waiting, into=project)
+            for record in memories.by_nums(db, moved):
+                reindex(db, record)
+            self.has_joined = True
+        if (num := project or waiting) not in self._own:
+            expected = {remote for other, _, remote in synced.checkouts(db) if other == num}
+            for remote in set(identity.remotes) - expected:
+                synced.expect_clone(db, num or 0, redact(remote).text)
+
+    def _holder(self, folder: str) -> int | None:
+        """The project that has the folder's memories already, as after an export or a sync that was cut short."""
+        found = (record.project for record in synced.by_ids(self._db, self._tree.folders[folder]))
+        return next((project for project in found if project > projects.UNFILED), None)
+
+    def _create(self, folder: str, identity: Identity) -> int:
+        name = " ".join(printable(redact(identity.name).text).split()) or folder
+        if not identity.remotes:
+            self.without_checkout.append(name)
+        return projects.create(self._db, name)
+
+    def folder_for(self, project: int) -> str:
+        if not self._folders[project]:
+            name = layout.slug(projects.name(self._db, project) or "", 40) or "project"
+            folder = f"{name}-{memories.new_id()[:6]}"
+            self._folders[project].append(folder)
+            self.named[folder] = self.projects[folder] = project
+        return min(self._folders[project], key=lambda folder: folder not in self._tree.folders)
+
+    def descriptions(self, used: set[str]) -> dict[str, bytes]:
+        """The project files to write: for folders that are new, and for projects that have a new remote."""
+        files = {}
+        for folder in (used | self._tree.folders.keys()) - layout.FIXED_FOLDERS.keys():
+            project, theirs = self.projects[folder], self._theirs.get(folder)
+            own = self._own.get(project) or Identity(name=projects.name(self._db, project) or "")
+            if theirs:
+                own = theirs.model_copy(
+                    update={"remotes": list(dict.fromkeys(theirs.remotes + own.remotes))[-100:]}
+                )
+            if own != theirs and (theirs or layout.project_path(folder) not in self._tree.files):
+                files[layout.project_path(folder)] = layout.write_project(own)
+        return files

@@ -1,0 +1,120 @@
+"""The files of a sync repository. All that is read here is untrusted."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from slm_hooks.errors import SlmError
+from slm_mcp.ingest import lines
+from slm_mcp.ingest.formats.source import decoded
+from slm_mcp.ingest.lines import Incoming, Line
+from slm_mcp.store.memories import fingerprint
+from slm_mcp.store.projects import GLOBAL, UNFILED
+from slm_mcp.sync.git import File
+from slm_mcp.text import front_matter
+
+MARKER, MARKER_TEXT = "slm-sync.txt", b"This repository is written by `slm sync`. Format 1.\n"
+FIXED_FOLDERS = {"global": GLOBAL, "no-project": UNFILED}
+MAX_FILE = 1 << 20
+
+_PATH = re.compile(r"([a-z0-9-]{1,60})/(?:([a-z2-7]{10})\.md|erased/([a-z2-7]{10})|project\.md)")
+
+Marks = Annotated[list[Annotated[str, Field(max_length=2000)]], Field(max_length=100)]
+
+
+class Identity(BaseModel):
+    """What a project is recognised by on another machine, from the surest to the least."""
+
+    name: str = Field(default="", max_length=255, coerce_numbers_to_str=True)
+    remotes: Marks = []
+    first_commits: Marks = []
+    places: Marks = []  # fingerprints of its path
+
+    def is_same(self, other: "Identity") -> bool:
+        """Forks share a first commit, and strangers a path, so only the surest mark that both have counts."""
+        pairs = (
+            (self.remotes, other.remotes),
+            (self.first_commits, other.first_commits),
+            (self.places, other.places),
+        )
+        return next((not set(own).isdisjoint(theirs) for own, theirs in pairs if own and theirs), False)
+
+
+class Arrival(NamedTuple):
+    item: Incoming  # its draft has no project yet
+    order: int  # among the memories recorded at one moment
+    is_hand_edited: bool
+
+
+@dataclass
+class Tree:
+    """A commit's files, sorted by what they are. Paths that are none of ours are left alone."""
+
+    files: dict[str, File]
+    memories: dict[str, str] = field(default_factory=dict)  # path by id
+    copies: list[tuple[str, str]] = field(default_factory=list)  # id and path of any further file of a memory
+    tombstones: dict[str, str] = field(default_factory=dict)  # folder by id
+    folders: dict[str, list[str]] = field(default_factory=dict)  # ids by folder
+
+    def __post_init__(self) -> None:
+        for found in filter(None, map(_PATH.fullmatch, self.files)):
+            folder, id, erased = found.groups()
+            self.folders.setdefault(folder, []).extend([id] if id else [])
+            if erased:
+                self.tombstones[erased] = folder
+            elif id and self.memories.setdefault(id, found[0]) != found[0]:
+                self.copies.append((id, found[0]))
+
+    def folder_of(self, id: str | None) -> str | None:
+        return self.memories.get(id or "", "").partition("/")[0] or None
+
+    def blob_of(self, id: str) -> str:
+        return self.files[self.memories[id]].blob
+
+
+def slug(text: str, longest: int) -> str:
+    return "-".join(re.findall("[a-z0-9]+", text[:200].lower()))[:longest].strip("-")
+
+
+def project_path(folder: str) -> str:
+    return f"{folder}/project.md"
+
+
+def write_project(identity: Identity) -> bytes:
+    body = "Each other file in this folder is one memory of this project."
+    return front_matter.join(identity.model_dump(exclude_defaults=True), body).encode()
+
+
+def read_project(data: bytes) -> Identity:
+    try:
+        return Identity.model_validate(front_matter.split(decoded(data, MAX_FILE))[0])
+    except ValidationError as error:
+        raise SlmError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
+
+
+def _check(text: str) -> str:
+    return f"c{fingerprint(text) % (1 << 32):08x}"
+
+
+def write_memory(line: Line, order: int) -> bytes:
+    fields = {name: value for name, value in line.written().items() if name not in ("id", "global")}
+    # A carriage return would not survive being read as a line ending, so such a text is written as JSON.
+    body = "" if "\r" in line.text else fields.pop("text")
+    return front_matter.join(fields | {"order": order, "check": _check(line.text)}, body).encode()
+
+
+def read_memory(id: str, data: bytes) -> Arrival:
+    fields, body = front_matter.split(decoded(data, MAX_FILE))
+    line = lines.checked({"text": body.strip()} | fields | {"id": id, "global": False}, UTC)
+    if not (line.recorded and line.at and line.kind and line.source):
+        raise SlmError("its front matter lacks kind, source, at or recorded")
+    order = fields.get("order")
+    return Arrival(
+        lines.incoming(line, UNFILED, Counter()),
+        order if isinstance(order, int) else 0,
+        fields.get("check") != _check(line.text),
+    )

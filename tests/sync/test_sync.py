@@ -1,0 +1,241 @@
+import pytest
+
+from slm_mcp.ingest import saving
+from slm_mcp.store import memories
+from slm_mcp.store.audit import Actor
+from tests.sandbox import files_with, git, repository
+
+SECRET = "the vault is behind the zanzibarquux poster"
+
+
+def texts(slm, **arguments):
+    return sorted(entry.text for entry in slm("list", **arguments).memories)
+
+
+def exported(slm):
+    return sorted(slm("export").render().split("\n"))
+
+
+def sync(*machines):
+    return [machine("sync") for machine in machines][-1]
+
+
+def test_notes_travel_whole_as_readable_files_and_conversations_stay(machine, remote):
+    a, b = machine(), machine("https://example.invalid/team/api")
+    id = a("remember", text="Staging is on 5432", key="db", tags=["é"], pin=True).id
+    a("edit", id=id, text="Staging is on 5433\n---\n  Đ 🎉")
+    a("remember", text="carriage\r\nreturn", global_=True)
+    wanted = exported(a)
+    a.load([{"text": "a private chat", "session": "s"}])
+    assert (sync(a).sent, sync(b).received) == (3, 3)
+    assert exported(b) == wanted
+    assert b.texts("which port has the test database")[0].startswith("Staging is on 5433")
+    assert b("status").searchable_by_meaning == 2
+    assert f"{id}.md:Staging is on 5432" in git(remote, "grep", "Staging", "trunk")
+    assert "private chat" not in git(remote, "log", "-p")
+    assert [(reply.sent, reply.received, reply.updated) for reply in (sync(a), sync(b))] == [(0, 0, 0)] * 2
+    assert git(remote, "rev-list", "--count", "trunk").strip() == "1"
+
+
+def test_conversations_travel_in_order_when_asked(machine):
+    a, b = machine(), machine()
+    a("config set", key="sync.episodes", value="true")
+    a.load([{"text": f"turn {number}", "session": "s"} for number in range(12)])
+    sync(a, b)
+    assert b("export").memories == a("export").memories
+
+
+def test_projects_stay_apart_and_a_later_clone_finds_its_notes(machine, tmp_path):
+    a, b = machine(), machine("git@example.invalid:other/api.git")
+    a("remember", text="of the team's api")
+    a("config set", key="sync.exclude", value="client, x")
+    a("remember", text="confidential", folder=repository(tmp_path / "client"))
+    assert sync(a, b).received == 1
+    assert texts(b) == []
+    clone = repository(tmp_path / "renamed")
+    git(clone, "remote", "add", "origin", "ssh://git@example.invalid/team/api")
+    assert texts(b, folder=clone) == ["of the team's api"]
+
+
+def test_a_project_with_no_remote_is_known_by_its_first_commit(machine, tmp_path):
+    a, b = machine(None), machine(None)
+    git(a.project, "commit", "--allow-empty", "-m", "first")
+    a("remember", text="no remote")
+    assert sync(a, b).unplaced == ["project"]
+    assert texts(b) == []
+    git(tmp_path, "clone", "-q", str(a.project), "copy")
+    b("sync", folder=tmp_path / "copy")
+    assert b.texts("remote", folder=tmp_path / "copy") == ["no remote"]
+    assert b("audit").ok
+
+
+def test_a_plain_folder_is_known_by_its_path(machine, tmp_path):
+    a, b = machine(), machine()
+    (folder := tmp_path / "notes").mkdir()
+    a("remember", text="plain", folder=folder)
+    a("sync")
+    b("sync", folder=folder)
+    assert texts(b, folder=folder) == ["plain"]
+
+
+def test_offline_edits_on_both_sides_are_both_kept(machine):
+    a, b = machine(), machine()
+    plain, keyed = a("remember", text="old").id, a("remember", text="old keyed", key="k").id
+    sync(a, b)
+    for side, name in ((a, "a"), (b, "b")):
+        side("edit", id=plain, text=f"by {name}")
+        latest = side("edit", id=keyed, text=f"keyed by {name}").id
+    assert len(sync(a, b).conflicts) == 2
+    sync(a)
+    assert exported(a) == exported(b)
+    assert texts(a) == ["by a", "by b", "keyed by b"]
+    assert "keyed by a" in a("history", id=latest).render()
+
+
+def test_changes_to_different_fields_merge_and_can_be_taken_back(machine):
+    a, b = machine(), machine()
+    id = a("remember", text="note").id
+    sync(a, b)
+    a("retract", id=id)
+    b("pin", id=id)
+    sync(a, b, a)
+    assert [(side("show", id=id).status, side("show", id=id).pinned) for side in (a, b)] == [
+        ("retracted", True)
+    ] * 2
+    b("restore", id=id)
+    a("unpin", id=id)
+    sync(a, b, a)
+    assert [(side("show", id=id).status, side("show", id=id).pinned) for side in (a, b)] == [
+        ("active", False)
+    ] * 2
+
+
+def test_the_same_note_saved_on_both_sides_is_shown_once(machine):
+    a, b = machine(), machine()
+    a("remember", text="Use tabs")
+    b("remember", text="Use tabs", pin=True)
+    sync(a, b, a)
+    assert exported(a) == exported(b)
+    assert texts(a) == texts(a, pinned=True) == ["Use tabs"]
+
+
+def test_an_erasure_reaches_every_machine_its_backups_and_edits_made_meanwhile(machine, remote):
+    a, b, c = machine(), machine(), machine()
+    id = a("remember", text=SECRET).id
+    export = a("export").render()
+    sync(a, b)
+    b("edit", id=id, text=f"{SECRET}, upstairs")
+    b("backup")
+    sync(b)
+    unsent = a("remember", text="never pushed").id
+    forgotten = a("forget", ids=[id, unsent])
+    assert (forgotten.receipt.pushed, forgotten.receipt.verified) == ([id], True)
+    assert "git history keeps the text" in forgotten.render()
+    assert sync(a, b).erased == 2
+    sync(c)
+    for side in (a, b, c):
+        assert side("import", content=export).imported == 0
+        assert files_with(side.home, "zanzibarq") == []
+        assert not (side.home / "scratch").exists()
+    assert ".md" not in git(remote, "ls-tree", "-r", "trunk").replace("project.md", "")
+
+
+def test_a_new_remote_has_no_old_text_and_still_carries_the_erasure(machine, tmp_path):
+    a, b = machine(), machine()
+    id = a("remember", text=SECRET).id
+    a("remember", text="kept")
+    sync(a, b)
+    a("forget", ids=[id])
+    git(tmp_path, "init", "-q", "--bare", "fresh.git")
+    for side in (a, b):
+        side("sync", remote="../../fresh.git")
+    assert texts(b) == ["kept"]
+    assert "zanzibarq" not in git(tmp_path / "fresh.git", "log", "-p", "--all")
+    assert a.engine.settings.sync.remote == str(tmp_path / "fresh.git")
+
+
+def test_quotes_cut_on_either_side_stay_cut(machine):
+    a, b = machine(), machine()
+    a("config set", key="sync.episodes", value="true")
+    a.load([{"text": "Hello. Feed the pangolin. And water the fern. Bye", "session": "s"}])
+    sync(a, b)
+    for side, quote in ((a, "Feed the pangolin"), (b, "water the fern")):
+        with side.engine.store.write() as db:
+            turn = memories.by_nums(db, [1])[0]
+            draft = saving.Draft(text=quote, project=turn.project, derived_from=(turn.num,))
+            note = saving.save(db, Actor("user", turn.at), saving.prepare(draft)).record
+        side("forget", ids=[note.id])
+    sync(a, b, a)
+    assert texts(a) == texts(b) == ["Hello. [forgotten]. Bye"]
+
+
+def test_a_restored_backup_catches_up_and_undoes_nothing(machine):
+    a, b = machine(), machine()
+    id = a("remember", text="first").id
+    sync(a)
+    a("backup")
+    a("edit", id=id, text="second")
+    sync(a)
+    a("backup restore")
+    sync(a, b)
+    assert texts(a) == texts(b) == ["second"]
+
+
+@pytest.fixture
+def by_hand(remote, tmp_path):
+    def edit(change):
+        git(tmp_path, "clone", "-q", str(remote), "hand")
+        change(tmp_path / "hand")
+        git(tmp_path / "hand", "add", "-A")
+        git(tmp_path / "hand", "commit", "-qm", "By hand")
+        git(tmp_path / "hand", "push", "-q", "origin", "HEAD")
+
+    return edit
+
+
+def test_a_file_edited_by_hand_becomes_a_new_version(machine, by_hand):
+    a, b = machine(), machine()
+    id = a("remember", text="Deploy on Friday", global_=True).id
+    sync(a)
+
+    def edit(folder):
+        path = folder / "global" / f"{id}.md"
+        path.write_bytes(
+            b"\xef\xbb\xbf" + path.read_bytes().replace(b"Friday", b"Monday").replace(b"\n", b"\r\n")
+        )
+
+    by_hand(edit)
+    sync(b, a, b, a)
+    assert exported(a) == exported(b)
+    assert (texts(a), texts(a, status="superseded")) == (["Deploy on Monday"], ["Deploy on Friday"])
+
+
+def test_bad_files_in_the_remote_are_reported_and_secrets_masked(machine, by_hand, remote):
+    a, b = machine(), machine()
+    id = a("remember", text="sound", global_=True).id
+    sync(a)
+    token = "ghp_" + "a1B2" * 9
+
+    def spoil(folder):
+        folder /= "global"
+        (folder / "aaaaaaaaaa.md").symlink_to(f"{id}.md")
+        (folder / "bbbbbbbbbb.md").write_text("x" * 2_000_000)
+        (folder / "cccccccccc.md").write_text("no front matter")
+        (folder / "dddddddddd.md").write_text(
+            (folder / f"{id}.md").read_text().replace("sound", f"use {token}")
+        )
+        (folder / "not ours.txt").write_text("left alone")
+
+    by_hand(spoil)
+    reply = sync(b)
+    assert (reply.received, reply.masked, len(reply.problems)) == (2, 1, 3)
+    assert files_with(b.home, token) == []
+    assert token not in git(remote, "show", "trunk:global/dddddddddd.md")
+    assert git(remote, "ls-tree", "trunk:global").count("\n") == 6
+
+
+def test_a_starter_readme_is_no_obstacle(machine, by_hand):
+    by_hand(lambda folder: (folder / "README.md").write_text("Mine"))
+    a, b = machine(), machine()
+    a("remember", text="note")
+    assert sync(a, b).received == 1
