@@ -9,11 +9,14 @@ from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
 
 LOCAL = {
+    "ui": ("ui", "Open the dashboard, to search, correct and review memories."),
     "install": ("install", "Connect the assistants on this computer."),
     "uninstall": ("install", "Disconnect the assistants and stop the daemon. Memories are kept."),
     "hooks": ("install", "Install, remove or look at the hooks alone."),
+    "chat": ("chat", "Chat with the LLM, which remembers."),
     "mcp": ("serve", "Serve MCP on standard input and output. Editors run this."),
     "daemon": ("daemon", "Start, stop or look at the background process."),
+    "completion": ("completion", "Print the script that completes commands in bash, zsh or fish."),
     "demo": ("demo", "Show slm at work, in a scratch store."),
 }
 """Commands that are not operations: the module of this package whose `run(argv)` serves each, and its summary."""

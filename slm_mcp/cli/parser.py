@@ -7,6 +7,14 @@ from slm_hooks.errors import SlmError
 from slm_mcp.client import Json
 
 
+class Helped(SystemExit):
+    """The end of `--help`. It carries the parser, from which shell completion learns the command's options."""
+
+    def __init__(self, parser: "Parser") -> None:
+        super().__init__(0)
+        self.parser = parser
+
+
 class Parser(argparse.ArgumentParser):
     """Takes `--json`, shows an example in its help, and fails with one line."""
 
@@ -18,6 +26,9 @@ class Parser(argparse.ArgumentParser):
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
         )
         self.add_argument("--json", action="store_true", help="Reply in JSON.")
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        raise Helped(self)  # errors never come this way
 
     def error(self, message: str) -> NoReturn:
         raise SlmError(f"{' '.join(message[:300].split())}; see `{self.prog} --help`")
@@ -40,7 +51,7 @@ def flag(parameter: Json) -> str:
 
 def for_operation(description: Json) -> Parser:
     """Values stay text here. The operation converts and checks them, as it does for every surface."""
-    related = "".join(f"\n  slm {name:<16}{summary}" for name, summary in description["commands"].items())
+    related = "".join(f"\n  slm {name:<20}{summary}" for name, summary in description["commands"].items())
     text = description["description"] + (f"\n\ncommands:{related}" if related else "")
     parser = Parser(description["name"], text.replace("%", "%%"), description["example"].replace("%", "%%"))
     for parameter in description["parameters"]:

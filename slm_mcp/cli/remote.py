@@ -11,6 +11,7 @@ from slm_mcp.cli import parser, terminal
 from slm_mcp.client import Client, Json
 
 _HELP = ("-h", "--help")
+_VERBATIM = ("export", "code export", "config get")  # their replies are data
 
 
 def run(argv: list[str], local: dict[str, str]) -> None:
@@ -19,14 +20,16 @@ def run(argv: list[str], local: dict[str, str]) -> None:
     client = Client(link.data_folder(), "cli")
     options = argv[: argv.index("--")] if "--" in argv else argv
     words = [word for word in options if word != "--json"][:2]
-    if wants_help := any(word in _HELP for word in options):
+    if any(word in _HELP for word in options):
         from slm_mcp.operations.catalogue import describe
 
         description = describe(words)
     else:
         description = client.describe(words)
     if "name" not in description:
-        _list_commands(description["commands"] | local, words, wants_help)
+        from slm_mcp.cli.overview import overview
+
+        print(overview(description["commands"] | local, words))
         return
     rest = list(argv)
     for word in description["name"].split():
@@ -46,7 +49,7 @@ def perform(client: Client, name: str, arguments: Json, *, as_json: bool = False
     with terminal.progress_bars() as progress:
         reply = client.call(name, arguments, as_text=not as_json, progress=progress)
     if not (as_json and yes and reply["question"]):
-        show(reply["body"])
+        show(reply["body"], verbatim=name in _VERBATIM)
     if reply["failure"]:
         raise SlmError(reply["failure"])
     if reply["question"]:
@@ -55,7 +58,9 @@ def perform(client: Client, name: str, arguments: Json, *, as_json: bool = False
             perform(client, name, follow_up, as_json=as_json)
 
 
-def show(body: Any) -> None:
+def show(body: Any, *, verbatim: bool = False) -> None:
+    if isinstance(body, str) and not verbatim and sys.stdout.isatty():
+        body = terminal.for_terminal(body)
     if body != "":
         print(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False), flush=True)
 
@@ -65,22 +70,3 @@ def _standard_input() -> str:
         return sys.stdin.buffer.read().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise SlmError(f"standard input is not UTF-8 (byte {error.start}); convert it first") from None
-
-
-def _list_commands(commands: dict[str, str], words: list[str], wants_help: bool) -> None:
-    group = (
-        {name: summary for name, summary in commands.items() if name.startswith(f"{words[0]} ")}
-        if words
-        else {}
-    )
-    if words and words[0] not in _HELP and not (group and (wants_help or len(words) == 1)):
-        import difflib
-
-        asked = " ".join(words[: 2 if group else 1])[:60]
-        guess = "".join(
-            f"did you mean `slm {name}`? " for name in difflib.get_close_matches(asked, commands, 1)
-        )
-        raise SlmError(f"there is no command {asked!r}; {guess}`slm --help` lists them")
-    print("slm: a local memory for coding assistants\n\nusage: slm COMMAND [--json] [--help]\n")
-    for name, summary in (group or commands).items():
-        print(f"  {name:<18}{summary}")

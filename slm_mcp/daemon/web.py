@@ -8,6 +8,7 @@ import uvicorn
 
 from slm_mcp.daemon import http, relayed
 from slm_mcp.daemon.dispatch import Dispatcher
+from slm_mcp.daemon.passes import Passes
 
 
 class _Server(uvicorn.Server):
@@ -19,13 +20,18 @@ class Web:
     def __init__(self, dispatcher: Dispatcher, listener: socket.socket, token: str) -> None:
         self._dispatcher = dispatcher
         self._loop = asyncio.new_event_loop()
-        app = http.build_app(dispatcher, token, listener.getsockname()[1])
+        self._port: int = listener.getsockname()[1]
+        self._passes = Passes()
+        app = http.build_app(dispatcher, token, self._port, self._passes)
         server = _Server(
             uvicorn.Config(app, log_config=None, access_log=False, proxy_headers=False, ws="none")
         )
         threading.Thread(
             target=self._loop.run_until_complete, args=(server.serve([listener]),), daemon=True
         ).start()
+
+    def dashboard_link(self, folder: str) -> str:
+        return f"http://127.0.0.1:{self._port}/#ticket={self._passes.issue(folder)}"
 
     def serve_relay(self, connection: socket.socket) -> None:
         """Returns when the session ends."""

@@ -18,6 +18,7 @@ from slm_mcp.store import copying, snapshots
 from slm_mcp.store.database import plain
 from slm_mcp.store.schema import Unreadable
 from slm_mcp.store.snapshots import Snapshot
+from slm_mcp.text.tables import table
 
 
 class Backup(BaseModel):
@@ -68,8 +69,12 @@ class Backups(Reply):
     backups: list[Backup]
 
     def render(self) -> str:
-        listed = [f"{one.at:%Y-%m-%d %H:%M}  {one.name:<38}{one.contents}" for one in self.backups]
-        return "\n".join(listed) or "There is no backup yet; `slm backup` makes one."
+        rows = [(f"{one.at:%Y-%m-%d %H:%M}", one.name, one.contents) for one in self.backups]
+        return (
+            table(("taken", "name", "contents"), rows)
+            if rows
+            else "There is no backup yet; `slm backup` makes one."
+        )
 
 
 @operation("backup list", example="slm backup list", bulk=True)

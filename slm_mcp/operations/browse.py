@@ -7,9 +7,11 @@ from pydantic import Field
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, entries, entry_fields
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
-from slm_mcp.store import memories
+from slm_mcp.store import keywords, memories
 from slm_mcp.store.memories import Kind, Status
-from slm_mcp.text.budget import printable
+from slm_mcp.text.budget import clip, printable
+from slm_mcp.text.tables import table
+from slm_mcp.text.terms import query_terms
 
 
 class Shown(Entry, Reply):
@@ -38,11 +40,17 @@ class Listed(Reply):
     offset: int
 
     def render(self) -> str:
-        listed = [
-            entry.model_copy(update={"text": " ".join(entry.text.split())}).line(60)
+        rows = [
+            (
+                entry.id,
+                f"{entry.at:%Y-%m-%d}",
+                entry.kind,
+                f"({entry.labels}) {clip(entry.text, 60)}".removeprefix("(user) "),
+            )
             for entry in self.memories
         ]
-        end = self.offset + len(listed)
+        listed = [table(("id", "date", "kind", "text"), rows)] if rows else []
+        end = self.offset + len(rows)
         if end < self.total:
             listed.append(f"({self.offset + 1}-{end} of {self.total:,}; offset {end} gives the next)")
         return "\n".join(listed) or "No memories here."
@@ -59,11 +67,26 @@ def list_(
     session: Annotated[str | None, Param("Only those from this conversation.")] = None,
     status: Annotated[Status, Param("Only those with this status.")] = "active",
     pinned: Annotated[bool, Param("Only pinned ones.")] = False,
+    notes: Annotated[bool, Param("Leave out the turns and summaries of conversations.")] = False,
+    query: Annotated[
+        str | None, Field(max_length=1000), Param("Only those that hold all these words.")
+    ] = None,
 ) -> Listed:
     """List this project's and global memories, newest first."""
     scope = call.project.visible
     with call.engine.store.read() as db:
+        among = keywords.holding_all(db, scope, query_terms(query) or ["_"], -1) if query else None
         records, total = memories.page(
-            db, scope, limit, offset, tag, kind=kind, session=session, status=status, pinned=pinned or None
+            db,
+            scope,
+            limit,
+            offset,
+            tag,
+            among,
+            notes=notes and kind is None,
+            kind=kind,
+            session=session,
+            status=status,
+            pinned=pinned or None,
         )
     return Listed(memories=entries(call, records), total=total, offset=offset)

@@ -43,7 +43,7 @@ class Entry(BaseModel):
     marks: list[str]  # cautions to show with it, such as that it is from another project
 
     @property
-    def heading(self) -> str:
+    def labels(self) -> str:
         labels = [
             self.speaker or self.source,
             f"on {self.branch}" if self.branch not in (None, "main", "master") else None,
@@ -52,8 +52,11 @@ class Entry(BaseModel):
             self.status if self.status != "active" else None,
             *self.marks,
         ]
-        described = " ".join(", ".join(filter(None, labels)).split())
-        return printable(f"[{self.id}] {self.at:%Y-%m-%d} {self.kind} ({described}):")
+        return " ".join(", ".join(filter(None, labels)).split())
+
+    @property
+    def heading(self) -> str:
+        return printable(f"[{self.id}] {self.at:%Y-%m-%d} {self.kind} ({self.labels}):")
 
     def line(self, budget: int | None = None) -> str:
         """Further lines are indented, so that a memory's text cannot pass for another entry."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
+from slm_mcp.operations import mode
 from slm_mcp.operations.automatic import Automatic, automatic
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
@@ -22,6 +23,7 @@ from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.operations.remember import remember
 from slm_mcp.store import audit, integrity, jobs, location, memories
 from slm_mcp.text.budget import printable
+from slm_mcp.text.tables import table
 
 
 class Status(Reply):
@@ -35,6 +37,7 @@ class Status(Reply):
     automatic: Automatic
     model: str
     model_state: str
+    llm: mode.Mode
     jobs_waiting: int
     jobs_set_aside: int
     oldest_job: datetime | None
@@ -50,6 +53,7 @@ class Status(Reply):
             "Last saved": f"{self.last_saved:%Y-%m-%d %H:%M %z}" if self.last_saved else "never",
             **self.automatic.rows(),
             "Model": f"{self.model}: {self.model_state}",
+            "Mode": self.llm.headline,
             "Jobs": f"{queue}, since {self.oldest_job:%Y-%m-%d %H:%M}" if self.oldest_job else "none",
             "Data": f"{self.home} ({self.bytes / 1e6:.1f} MB)",
             "Version": self.version,
@@ -77,6 +81,7 @@ def status(call: Call) -> Status:
         automatic=automatic(call),
         model=engine.settings.models.embedding,
         model_state=engine.embedder_loading().state,
+        llm=mode.current(engine),
         jobs_waiting=backlog.waiting,
         jobs_set_aside=backlog.set_aside,
         oldest_job=call.moment(backlog.oldest) if backlog.oldest else None,
@@ -188,10 +193,11 @@ class Audited(Reply):
     changes: list[Change]
 
     def render(self) -> str:
-        changes = [
-            f"{c.entry:>7}  {c.at:%Y-%m-%d %H:%M}  {c.action:<10} {c.subject}  {c.actor}  {c.hash[:16]}"
+        rows = [
+            (c.entry, f"{c.at:%Y-%m-%d %H:%M}", c.action, c.subject, c.actor, c.hash[:16])
             for c in self.changes
         ]
+        changes = [table(("entry", "time", "action", "subject", "actor", "hash"), rows)] if rows else []
         verdict = f"The store and its audit log ({counted(self.entries, 'entry', 'entries')}) are intact."
         return "\n".join(changes + (self.problems[:20] or [verdict]))
 

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest.saving import reindex
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.store import audit, habits, memories, projects
+from slm_mcp.text.tables import table
 
 
 class Known(BaseModel):
@@ -24,12 +24,18 @@ class Projects(Reply):
     projects: list[Known]
 
     def render(self) -> str:
-        listed = [
-            f"{'*' if known.current else ' '} {known.number:>3}  {known.name}  "
-            f"{counted(known.memories, 'memory', 'memories')}  {', '.join(known.folders)}"
+        rows = [
+            (
+                f"{'*' if known.current else ''}{known.number}",
+                known.name,
+                known.memories,
+                ", ".join(known.folders),
+            )
             for known in self.projects
         ]
-        return "\n".join(listed) or "No project has memories yet."
+        return (
+            table(("number", "name", "memories", "folders"), rows) if rows else "No project has memories yet."
+        )
 
 
 @operation("project list", example="slm project list")

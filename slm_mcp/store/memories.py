@@ -20,6 +20,9 @@ NoteKind = Literal[
 Kind = Literal[NoteKind, "summary", "episode"]
 Status = Literal["active", "superseded", "retracted", "quarantined"]
 
+LLM = "llm"
+"""The source of what a language model wrote about other memories."""
+
 IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
 
 
@@ -51,6 +54,15 @@ class Record:
     origin: int | None  # fingerprint of the transcript turn or import line that it came from
     tags: tuple[str, ...]
     text: str
+
+    @property
+    def is_retelling(self) -> bool:
+        """Whether it puts what it is derived from in other words, as a model's summary or reply does. Notes quote."""
+        return self.source == LLM or self.kind == "episode"
+
+
+class Unknown(SlmError):
+    """No such memory."""
 
 
 _NAMES = [field.name for field in fields(Record)]
@@ -162,7 +174,7 @@ def require(db: Connection, projects: Sequence[int], id: str) -> Record:
     """The memory with exactly this id, if it is in one of `projects`."""
     record = by_id(db, id)
     if record is None or record.project not in projects:
-        raise SlmError(f"no memory {id[:40]!r} in this project; `recall` and `list` show the ids")
+        raise Unknown(f"no memory {id[:40]!r} in this project; `recall` and `list` show the ids")
     return record
 
 
@@ -211,14 +223,25 @@ def of_projects(db: Connection, projects: Sequence[int]) -> Iterator[Record]:
 
 
 def page(
-    db: Connection, projects: Sequence[int], limit: int, offset: int, tag: str | None, **equal: object
+    db: Connection,
+    projects: Sequence[int],
+    limit: int,
+    offset: int,
+    tag: str | None,
+    among: Sequence[int] | None = None,
+    notes: bool = False,
+    **equal: object,
 ) -> tuple[list[Record], int]:
     """The newest that have the tag and the given column values (None matches any), and how many there are."""
     conditions: dict[str, object] = {IN_PROJECTS: each(projects)}
     conditions |= {f"{name} = ?": value for name, value in equal.items() if value is not None}
     if tag:
         conditions["? IN (SELECT value FROM json_each(tags))"] = tag
+    if among is not None:
+        conditions["num IN (SELECT value FROM json_each(?))"] = each(among)
     where, values = " AND ".join(conditions), conditions.values()
+    if notes:
+        where += " AND kind != 'episode' AND kind != 'summary'"
     found = list(select(db, f"{where} ORDER BY at DESC, num DESC LIMIT ? OFFSET ?", *values, limit, offset))
     return found, scalar(db, f"SELECT count(*) FROM memories WHERE {where}", *values)
 
