@@ -16,6 +16,8 @@ CLIENTS = ("claude-code", "codex", "gemini")
 
 SERVICE = "hook"
 SPOOL = "spool"
+# With a client's name, a file in the data folder which says that its hooks were removed.
+UNHOOKED = "unhooked-"
 MAX_PAYLOAD = 32 << 20
 # All that the spool keeps of an event. What was said stays in the client's transcript.
 POINTER_FIELDS = ("session_id", "cwd", "transcript_path")

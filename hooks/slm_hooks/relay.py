@@ -8,20 +8,28 @@ import os
 import time
 
 from slm_hooks import link
-from slm_hooks.events import CLIENTS, MAX_PAYLOAD, MEANINGS, SERVICE
+from slm_hooks.events import CLIENTS, MAX_PAYLOAD, MEANINGS, SERVICE, UNHOOKED
 
 # Seconds to wait for the daemon. A conversation usually opens with none running, and the briefing is worth
 # the wait. Codex allows the closing hook one second in all.
 _PATIENCE = {"start": 3.0, "end": 0.4}
 _USUAL_PATIENCE = 0.7
 _SPOOL_SECONDS = 0.3
+# Where `slm install` registers hooks: the variable that moves a client's folder, its default, and the file.
+_SETTINGS = {
+    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
+    "codex": ("CODEX_HOME", "~/.codex", "hooks.json"),
+    "gemini": ("GEMINI_CLI_HOME", "~", ".gemini/settings.json"),
+}
 
 
 def relay(arguments: list[str]) -> None:
     client, event, *options = arguments
-    if client not in CLIENTS or event not in MEANINGS or ("plugin" in options and _installed_too()):
+    if client not in CLIENTS or event not in MEANINGS:
         return
     home = options[options.index("--home") + 1] if "--home" in options else link.data_folder()
+    if _stands_down(home, client, "plugin" in options):
+        return
     patience = _PATIENCE.get(MEANINGS[event], _USUAL_PATIENCE)
     deadline = time.monotonic() + patience
     _thread.start_new_thread(_leave_after, (patience + _SPOOL_SECONDS,))
@@ -59,11 +67,18 @@ def _leave_after(seconds: float) -> None:
     os._exit(0)
 
 
-def _installed_too() -> bool:
-    """Whether `slm install` has registered these hooks, in which case the plugin's copies stand down."""
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+def _stands_down(home: str, client: str, from_plugin: bool) -> bool:
+    """The plugin's hooks yield to installed ones. Open conversations go on firing hooks that were removed."""
+    if from_plugin:
+        return _is_registered(client)
+    return os.path.exists(os.path.join(home, UNHOOKED + client)) and not _is_registered(client)
+
+
+def _is_registered(client: str) -> bool:
+    variable, default, name = _SETTINGS[client]
+    folder = os.environ.get(variable) or os.path.expanduser(default)
     try:
-        with open(os.path.join(folder, "settings.json"), "rb") as settings:
+        with open(os.path.join(folder, name), "rb") as settings:
             return b"slm_hooks" in settings.read()
     except OSError:
         return False

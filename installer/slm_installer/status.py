@@ -20,6 +20,15 @@ def state_of(editor: Editor, part: entries.Part, product: Product) -> State:
     return "installed" if document.content() == before else "outdated"
 
 
+def registered_home(editor: Editor) -> str | None:
+    """The data folder that our server's entry names, which the current shell may know nothing of."""
+    document = _opened(editor.server.file)
+    for keys in entries.find(document, editor.server):
+        home = document.find((*keys, editor.server.env_key, "SLM_HOME"))
+        return home if isinstance(home, str) else None
+    return None
+
+
 def enabled_plugin(editor: Editor) -> str | None:
     """The id of our plugin, which brings a server and hooks that no entry shows."""
     plugins = _opened(editor.hooks.file).get(("enabledPlugins",), dict) if editor.hooks else {}

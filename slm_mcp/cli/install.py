@@ -3,11 +3,13 @@
 import os
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from slm_hooks import link
 from slm_hooks.errors import SlmError
-from slm_installer import trial
+from slm_hooks.events import UNHOOKED
+from slm_installer import status, trial
 from slm_installer.changes import Job
 from slm_installer.editors import Editor, known_editors
 from slm_installer.errors import InstallError
@@ -106,6 +108,9 @@ class _Run:
             raise SlmError("nothing was changed; answer yes, or pass --yes")
         self._try_commands(product)
         self._apply()
+        for outcome in self._outcomes:
+            if not outcome.problem:
+                Path(self._home, UNHOOKED + outcome.job.editor.name).unlink(missing_ok=True)
         titles = ", ".join(outcome.job.editor.title for outcome in self._outcomes if not outcome.problem)
         self._say(f"Ready for new conversations in: {titles or 'none'}.")
         if not self._hooks_only:
@@ -115,17 +120,29 @@ class _Run:
         self._say_steps()
 
     def _remove(self) -> None:
+        homes = self._homes_in_use()
         self._apply()
-        changed = any(outcome.changes for outcome in self._outcomes)
-        self._say(
-            "Removed the slm entries. Restart any assistant that is open."
-            if changed
-            else "There was nothing to remove."
-        )
+        changed = [outcome.job.editor for outcome in self._outcomes if outcome.changes]
+        for home in filter(os.path.isdir, homes):
+            for editor in changed:
+                if editor.hooks:  # so that the hooks of open conversations do nothing more
+                    Path(home, UNHOOKED + editor.name).touch(0o600)
+        self._say("Removed the slm entries." if changed else "There was nothing to remove.")
         if not self._hooks_only:
-            self._reply["daemon_stopped"] = link.stop(self._home)
-            self._say(f"The daemon is not running. Your memories are kept in {self._home}")
+            stopped = [home for home in homes if link.stop(home)]
+            self._reply |= {"home": homes[0], "daemon_stopped": bool(stopped)}
+            self._say(f"The daemon is not running. Your memories are kept in {homes[0]}")
+            if changed:
+                self._say("Assistants that are open keep the slm tools until you restart them.")
         self._say_steps()
+
+    def _homes_in_use(self) -> list[str]:
+        """The data folders that editors were given, and then this shell's."""
+        homes = []
+        for outcome in self._outcomes:
+            with suppress(InstallError):  # a broken file has been reported, if it matters
+                homes.append(status.registered_home(outcome.job.editor))
+        return list(dict.fromkeys([*filter(None, homes), self._home]))
 
     def _try_commands(self, product: Product) -> None:
         """Before writing, so that no editor is ever left with a command that does not run."""

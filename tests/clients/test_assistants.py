@@ -4,7 +4,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests.sandbox import git
+from slm_hooks import link
+from tests.clients.scripted_model import ToolCall
+from tests.sandbox import files_with, git
 
 ROOT = Path(__file__).parents[2]
 RULE = "Always use pnpm in this repository, never yarn."
@@ -63,6 +65,36 @@ def test_tools_that_read_or_save_need_no_permission_but_forget_does(assistant, c
     assert "listens on port 6432" in requests[-1]
     stored = {memory["text"] for memory in computer.json("list")["memories"]}
     assert stored == {"Staging listens on port 6432.", "Invoices are numbered per country."}
+
+
+def test_installing_imports_what_was_said_before(assistant, computer):
+    assistant.converse(RULE, "Understood.")
+    done = computer.run("install", "--client", assistant.name, stdin="y\ny\n")
+    assert "Import this project's 1 past conversation?" in done.stderr
+    (request,) = assistant.converse(QUESTION, "Anything.")
+    assert "Always use pnpm" in request
+
+
+def test_uninstalling_takes_effect_in_an_open_conversation(assistant, computer):
+    computer.json("install", "--yes", "--client", assistant.name)
+
+    def uninstall():
+        computer.json("uninstall")
+        (computer.home / link.START_LOG).unlink()
+        return assistant.write("later.py", "A = 1\n")
+
+    assistant.converse(QUESTION, uninstall, "The walrus has left.")
+    assert not (computer.home / link.START_LOG).exists()  # which every start of the daemon writes
+    assert files_with(computer.home, "walrus") == []
+
+
+def test_a_subagent_is_briefed(claude, computer):
+    computer.json("install", "--yes", "--client", claude.name)
+    computer.json("remember", RULE, "--pin")
+    task = {"description": "Count", "prompt": "Count the files.", "run_in_background": False}
+    _, subagent, _ = claude.converse(QUESTION, ToolCall("Agent", task), "None.", "There are none.")
+    assert QUESTION not in subagent
+    assert RULE in subagent
 
 
 def test_the_plugin_works_alone_and_stands_down_beside_an_installation(claude, computer):

@@ -49,7 +49,7 @@ def test_install_then_uninstall_with_a_conversation_open(box):
     with subprocess.Popen([SLM, "mcp"], cwd=box.project, env=box.env, **pipes) as server:
         server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
         assert json.loads(server.stdout.readline())["id"] == 1
-        assert box.json("uninstall")["daemon_stopped"]
+        assert box.json("uninstall", env={"SLM_HOME": ""})["home"] == str(box.home)
         assert not box.json("daemon", "status")["running"]
     assert files_of(box) == before
     assert b"port 6432" in (box.home / "memory.db").read_bytes()
