@@ -46,7 +46,11 @@ def serve(dispatcher: Dispatcher, connection: socket.socket, reader: BinaryIO) -
 
         try:
             reply = dispatcher.run(
-                request["operation"], request["arguments"], Sender(**request["sender"]), progress
+                request["operation"],
+                request["arguments"],
+                Sender(**request["sender"]),
+                progress,
+                lambda piece: send({"piece": piece}),
             )
         except SlmError as error:
             send({"error": str(error).encode(errors="backslashreplace").decode()})

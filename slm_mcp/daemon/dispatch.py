@@ -57,6 +57,7 @@ class Dispatcher:
         arguments: Json,
         sender: Sender,
         progress: Callable[[str, int, int], None] = Call.progress,
+        stream: Callable[[str], None] = Call.stream,
     ) -> Reply:
         """The operation's reply. Whatever goes wrong becomes a one-line `SlmError`."""
         if name not in CATALOGUE:
@@ -64,4 +65,4 @@ class Dispatcher:
         operation = CATALOGUE[name]
         priority = contextlib.nullcontext() if operation.bulk else self.engine.foreground()
         with self.serving(), priority, in_words(name, self.engine.home):
-            return operation.run(Call(self.engine, sender, progress), arguments)
+            return operation.run(Call(self.engine, sender, progress, stream), arguments)

@@ -8,6 +8,7 @@ from slm_mcp.engine import Engine
 from slm_mcp.lifecycle import backups, erasure
 from slm_mcp.operations.backups import back_up_when_due
 from slm_mcp.operations.maintain import maintain_when_idle
+from slm_mcp.operations.mode import read_in_background
 from slm_mcp.sessions import catching_up
 from slm_mcp.sessions.observing import Watcher
 
@@ -23,6 +24,7 @@ STEPS: dict[str, Step] = {
     "recording use": lambda engine: engine.journal.flush(),
     "learning habits": lambda engine: engine.habits.step(),
     "maintenance": maintain_when_idle,
+    "the LLM": read_in_background,
     "backing up": back_up_when_due,
 }
 

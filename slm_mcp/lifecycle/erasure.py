@@ -24,6 +24,7 @@ def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
     while frontier:
         record = frontier.pop()
         derived = memories.by_nums(db, links.sources(db, [record.num], links.DERIVED))
+        derived += _retellings(db, record)
         for other in versions.adjacent(db, record) + derived:
             if other.num not in found:
                 found[other.num] = other
@@ -31,11 +32,20 @@ def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
     return list(found.values())
 
 
+def _retellings(db: Connection, record: Record) -> list[Record]:
+    """What a model made of the turns that a note quotes. It is in other words, so nothing could be cut out of it."""
+    if record.is_retelling or record.kind == "summary":
+        return []
+    siblings = links.sources(db, links.targets(db, [record.num], links.DERIVED), links.DERIVED)
+    return [other for other in memories.by_nums(db, siblings) if other.is_retelling]
+
+
 def erase(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
     """Delete the memories, and cut their words out of the turns that they quote."""
     doomed = {record.num for record in records}
     for record in records:
-        _cut_from_sources(db, actor, record, doomed)
+        if not record.is_retelling:
+            _cut_from_sources(db, actor, record, doomed)
     delete(db, actor, records)
 
 

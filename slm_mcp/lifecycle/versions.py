@@ -34,6 +34,14 @@ def retract(db: Connection, actor: Actor, record: Record) -> Record:
     if record.status == "superseded":
         raise SlmError(f"memory {record.id} has been replaced already; retract its latest version")
     trust.judge(db, record, actor.source, trust.REJECTED)
+    for made in memories.by_nums(db, links.sources(db, [record.num], links.DERIVED)):
+        if made.source == memories.LLM and made.status == "active":
+            withdraw(db, actor, made)
+    return withdraw(db, actor, record)
+
+
+def withdraw(db: Connection, actor: Actor, record: Record) -> Record:
+    """Retract it without holding that against its source."""
     # What never left quarantine was never held true, at any time that `--as-of` could name.
     ended = record.at if record.status == "quarantined" else actor.now
     return memories.update(db, actor, "retract", record, status="retracted", ended=ended)

@@ -13,21 +13,22 @@ from slm_mcp.models.language import LanguageModel, NotStarted
 from slm_mcp.models.loader import Loading
 
 
+def refusal(llm: LlmSettings) -> str | None:
+    """Why no text may be sent to the server that the settings name, if that is so."""
+    if llm.mode == "cloud" or llm.backend != "server":
+        return None
+    if not is_loopback(llm.url):
+        return f"the LLM at {llm.url} is not on this machine; run `slm mode cloud` to allow that"
+    if llm.model.lower().endswith((":cloud", "-cloud")):  # a local Ollama forwards these to its maker
+        return f"Ollama runs {llm.model} on its own servers; run `slm mode cloud` to allow that"
+    return None
+
+
 def check(llm: LlmSettings) -> None:
-    """Refuse settings under which no model may be used."""
     if not llm.is_on:
         raise NotStarted("this needs an LLM, and none is turned on; run `slm mode llm`")
-    if llm.backend == "server":
-        check_destination(llm)
-
-
-def check_destination(llm: LlmSettings) -> None:
-    if llm.mode == "cloud":
-        return
-    if not is_loopback(llm.url):
-        raise NotStarted(f"the LLM at {llm.url} is not on this machine; run `slm mode cloud` to allow that")
-    if llm.model.lower().endswith((":cloud", "-cloud")):  # a local Ollama forwards these to its maker
-        raise NotStarted(f"Ollama runs {llm.model} on its own servers; run `slm mode cloud` to allow that")
+    if cause := refusal(llm):
+        raise NotStarted(cause)
 
 
 def endpoint(llm: LlmSettings) -> Endpoint:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -25,6 +26,7 @@ from slm_mcp.models.language import (
     WithoutThinking,
     too_slow,
 )
+from slm_mcp.store import token_use
 from slm_mcp.text.budget import clip, printable, shares, tokens
 from slm_mcp.text.redact import redact
 
@@ -67,7 +69,7 @@ class Consultation:
         self._background = background
         self._started, self._seconds = time.monotonic(), seconds
         self._context = engine.settings.llm.context
-        self.calls = self.prompt_tokens = self.completion_tokens = 0
+        self.used = Counter[str]()  # calls, and the tokens of prompts and completions
 
     def decide(self, task: Task[Shape], texts: Sequence[str], question: str = "") -> Shape:
         def prompt(budget: int) -> list[Message]:
@@ -112,10 +114,10 @@ class Consultation:
         self._give_or_take_turn()
         model = self._access.model(llm, self._time_left(llm.timeout))
         request = Request(
-            messages, allowed, self._time_left(llm.timeout), shape and shape.model_json_schema()
+            messages, allowed, self._time_left(llm.timeout), shape.model_json_schema() if shape else None
         )
         estimate = sum(tokens(message.content) + _MESSAGE_TOKENS for message in messages)
-        day, reserved = meter.today(self._engine), int(estimate / _FILL) + allowed
+        day, reserved = token_use.day(self._engine.clock()), int(estimate / _FILL) + allowed
         meter.reserve(self._engine, llm, day, reserved, background=self._background)
         answer, received = WithoutThinking(emit), 0
 
@@ -132,9 +134,7 @@ class Consultation:
             meter.correct(self._engine, llm, day, -reserved)
             raise
         meter.correct(self._engine, llm, day, sum(used) - reserved)
-        self.calls += 1
-        self.prompt_tokens += used.prompt
-        self.completion_tokens += used.completion
+        self.used.update(calls=1, **used._asdict())
         if not answer.text:
             raise Rubbish("the LLM's reply is empty, or is all thinking; try another llm.model")
         return answer.text

@@ -1,7 +1,5 @@
 """The daily cap. Tokens are booked in the store before a request, so neither a crash nor a race passes it."""
 
-import time
-
 from slm_mcp.config import LlmSettings
 from slm_mcp.engine import Engine
 from slm_mcp.models.language import NotStarted
@@ -9,10 +7,6 @@ from slm_mcp.store import token_use
 
 BACKGROUND_SHARE = 0.5
 """Background work stops at this much of the cap, and leaves the rest for questions."""
-
-
-def today(engine: Engine) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(engine.clock()))
 
 
 def reserve(engine: Engine, llm: LlmSettings, day: str, tokens: int, *, background: bool) -> None:

@@ -3,6 +3,8 @@
 import importlib.util
 from urllib.parse import urlsplit
 
+from pydantic import ValidationError
+
 from slm_hooks.errors import SlmError
 from slm_mcp.config import LlmSettings
 from slm_mcp.llm import access
@@ -28,6 +30,29 @@ def ollama_url(host: str | None) -> str:
     return f"{parts.scheme or 'http'}://{name}:{port}{parts.path.rstrip('/')}/v1"
 
 
+def requested(
+    old: LlmSettings, mode: str | None, url: str | None, model: str | None, *, in_process: bool
+) -> LlmSettings:
+    """The settings that a `mode` command asks for. A model's name does not carry over to another server."""
+    if in_process and (url or mode == "cloud"):
+        raise SlmError("--in-process runs the model here, so it goes with neither --url nor cloud")
+    mode = mode or ("cloud" if old.mode == "cloud" and not (url or in_process) else "llm")
+    backend = "transformers" if in_process else "server" if url or mode == "cloud" else old.backend
+    leaves_cloud = old.mode != "auto" and mode == "llm" and backend == "server" and not is_loopback(old.url)
+    url = url or ("" if leaves_cloud else old.url)
+    is_same_server = backend == old.backend and old.url in (url, "")
+    changes = {
+        "mode": mode,
+        "backend": backend,
+        "url": url,
+        "model": model or (old.model if is_same_server else ""),
+    }
+    try:
+        return LlmSettings.model_validate(old.model_dump() | changes)
+    except ValidationError as error:
+        raise SlmError(f"url: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+
+
 def complete(llm: LlmSettings, ollama_host: str | None) -> tuple[LlmSettings, list[str]]:
     """The settings with a server and a model filled in, and what the user should know about them."""
     if llm.backend == "transformers":
@@ -38,7 +63,8 @@ def complete(llm: LlmSettings, ollama_host: str | None) -> tuple[LlmSettings, li
         raise SlmError("say where: `slm mode cloud --url https://HOST/v1 --model NAME`")
     searching = not llm.url
     llm = llm.model_copy(update={"url": llm.url or ollama_url(ollama_host)})
-    access.check_destination(llm)
+    if cause := access.refusal(llm):
+        raise SlmError(cause)
     server = Endpoint(llm.url, llm.model, None) if searching else access.endpoint(llm)
     try:
         offered = server.models()

@@ -5,7 +5,7 @@ import ipaddress
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -164,7 +164,9 @@ class Endpoint:
 
     def _read(self, response: httpx2.Response, emit: Emit) -> Usage | None:
         streamed = response.headers["content-type"].lower().startswith("text/event-stream")
-        parts = (event.data for event in httpx2.EventSource(response)) if streamed else [response.read()]
+        parts: Iterable[str | bytes] = (
+            (event.data for event in httpx2.EventSource(response)) if streamed else [response.read()]
+        )
         usage, finished = None, not streamed
         for part in filter(None, parts):
             if part == "[DONE]":

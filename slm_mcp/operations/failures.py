@@ -13,7 +13,8 @@ def in_words(name: str, home: Path) -> Iterator[None]:
     try:
         yield
     except SlmError as error:
-        raise SlmError(" ".join(str(error).splitlines())) from None
+        error.args = (" ".join(str(error).splitlines()),)
+        raise error from None
     except OSError as error:
         raise SlmError(f"{error.filename or name}: {error.strerror or error}") from None
     except Exception as error:

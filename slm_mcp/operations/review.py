@@ -13,7 +13,7 @@ from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.operations.versions import Changed, Id, changed
 from slm_mcp.store import claims, memories, trust
 from slm_mcp.text.budget import printable
-from slm_mcp.text.claims import claim
+from slm_mcp.text.claims import Claim, claim
 
 
 class Held(Entry):
@@ -67,7 +67,7 @@ def review(
     scope = call.project.visible
     with call.engine.store.read() as db:
         held, held_total = memories.page(db, scope, limit, 0, None, status="quarantined")
-        reasons = [doubt(db, record.source, record.text) or "its source was in doubt" for record in held]
+        reasons = [doubt(db, record.source, record.text) or _otherwise(record) for record in held]
         losers = claims.overruled(db, claims.contested(db, scope))
         outdated = memories.by_nums(db, sorted(losers, reverse=True)[:limit])
         current = memories.by_nums(db, [losers[record.num].num for record in outdated])
@@ -84,11 +84,20 @@ def review(
         conflicts=[
             Disagreement(entity=stated.entity, attribute=stated.attribute, current=winner, outdated=loser)
             for winner, loser in zip(entries(call, current), entries(call, outdated), strict=True)
-            if (stated := claim(winner.text))
+            # A conflict that the LLM judged has no subject that rules could name.
+            for stated in [claim(winner.text) or claim(loser.text) or Claim("", "", "")]
         ],
         quarantined_total=held_total,
         conflicts_total=len(losers),
         sources=sources,
+    )
+
+
+def _otherwise(record: memories.Record) -> str:
+    return (
+        "the turns that it cites do not support it"
+        if record.source == memories.LLM
+        else "its source was in doubt"
     )
 
 

@@ -58,6 +58,28 @@ def put(db: Connection, record: Record, claim: Claim) -> None:
     )
 
 
+def subjects(db: Connection, records: Iterable[Record]) -> list[int]:
+    sql = "SELECT subject FROM claims WHERE memory IN (SELECT value FROM json_each(?))"
+    return column(db, sql, each(record.num for record in records))
+
+
+def oppose(db: Connection, values: dict[Record, str]) -> bool:
+    """Record a judgement that notes give these values to one subject. A claim that rules have read is kept."""
+    subject = next(iter(subjects(db, values)), memories.fingerprint(next(iter(values)).id))
+    for note, value in values.items():
+        db.execute(
+            "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, 0, 0, ?)",
+            (
+                note.num,
+                note.project,
+                subject,
+                memories.fingerprint(value.casefold()),
+                note.source == trust.USER,
+            ),
+        )
+    return len(set(subjects(db, values))) == 1
+
+
 def remove(db: Connection, memory: int) -> None:
     db.execute("DELETE FROM claims WHERE memory = ?", (memory,))
 

@@ -1,6 +1,12 @@
 """How many tokens a language model was given and gave, by day and mode."""
 
+import time
+
 from slm_mcp.store.database import Connection, scalar
+
+
+def day(now: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(now))
 
 
 def on(db: Connection, day: str, mode: str) -> int:
