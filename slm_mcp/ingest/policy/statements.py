@@ -5,20 +5,19 @@ episode. So a sentence is kept only when its wording says that it is meant to la
 """
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from slm_mcp.ingest.policy import chinese, english
-from slm_mcp.ingest.policy.cues import Cues
+from slm_mcp.ingest.policy.cues import Cues, Kind
 from slm_mcp.ingest.policy.sentences import Sentence, own_sentences
-
-Kind = Literal["rule", "preference", "correction", "decision"]
 
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+")
 _MIN_WORDS = 3
 _MAX_CHARS = 500
-# A prompt with more statements than this is a pasted document.
+# A prompt with more statements or sentences than these is a pasted document.
 _MAX_STATEMENTS = 12
+_MAX_SENTENCES = 200
 
 
 class Statement(NamedTuple):
@@ -28,28 +27,30 @@ class Statement(NamedTuple):
 
 def statements(prompt: str) -> list[Statement]:
     """What `prompt` states for good, in the user's own words."""
+    sentences = [sentence for sentence in own_sentences(prompt) if len(sentence.text) <= _MAX_CHARS]
+    if len(sentences) > _MAX_SENTENCES:
+        return []
     found: list[Statement] = []
-    previous: Sentence | None = None
-    kept_previous = in_task = False
-    for sentence in own_sentences(prompt):
-        cues = _cues(sentence.bare)
-        objected = previous is not None and bool(_cues(previous.bare).objection.search(previous.bare))
-        in_task = in_task and not cues.aside.search(sentence.bare)
-        kind = _kind(sentence, cues, objected=objected, in_task=in_task)
-        in_task = in_task or bool(cues.task.search(sentence.bare))
-        joined = (
-            kept_previous and _continues(sentence, cues) and _spanning(prompt, found[-1].text, sentence.text)
-        )
-        if joined:
-            found[-1] = Statement(found[-1].kind, joined)
-        elif kind:
-            leans = previous and len(previous.text) <= _MAX_CHARS and cues.refers_back.search(sentence.bare)
-            text = _spanning(prompt, previous.text, sentence.text) if previous and leans else None
-            found.append(Statement(kind, text or sentence.text))
-        if len(found) > _MAX_STATEMENTS:
-            return []
-        previous, kept_previous = sentence, kind is not None
-    return found
+    kept = in_task = False
+    for previous, sentence, following in zip(
+        [None, *sentences], sentences, [*sentences[1:], None], strict=False
+    ):
+        cues, text = _cues(sentence.bare), sentence.bare
+        in_task = (in_task and not cues.aside(text)) or cues.task(text)
+        continues = kept and (cues.elaborates(text) or cues.affirms(text)) and not cues.asking(text)
+        if continues and (joined := _spanning(prompt, found[-1].text, sentence.text)):
+            found[-1], kept = Statement(found[-1].kind, joined), False
+            continue
+        kind = _kind(sentence, previous, following, in_task=in_task)
+        kept = kind is not None
+        if kind:
+            whole = (
+                _spanning(prompt, previous.text, sentence.text)
+                if previous and cues.refers_back(text)
+                else None
+            )
+            found.append(Statement(kind, whole or sentence.text))
+    return found if len(found) <= _MAX_STATEMENTS else []
 
 
 def _spanning(prompt: str, first: str, second: str) -> str | None:
@@ -62,37 +63,29 @@ def _cues(text: str) -> Cues:
     return chinese.CUES if _HAN.search(text) else english.CUES
 
 
-def _continues(sentence: Sentence, cues: Cues) -> bool:
-    text = sentence.bare
-    return (
-        len(text) <= _MAX_CHARS // 2 and bool(cues.elaborates.search(text)) and not cues.asking.search(text)
-    )
-
-
-def _kind(sentence: Sentence, cues: Cues, *, objected: bool, in_task: bool) -> Kind | None:
-    text = sentence.bare
-    if len(sentence.text) > _MAX_CHARS or len(_WORD.findall(text)) < _MIN_WORDS:
+def _kind(
+    sentence: Sentence, previous: Sentence | None, following: Sentence | None, *, in_task: bool
+) -> Kind | None:
+    text, cues = sentence.bare, _cues(sentence.bare)
+    if len(_WORD.findall(text)) < _MIN_WORDS or cues.unsettled(text):
         return None
-    standing = cues.standing.search(text) or _cues(sentence.heading).standing.search(sentence.heading)
-    asks = cues.asking.search(text) and not (standing and cues.request.search(text))
-    if asks or cues.unsettled.search(text):
+    standing = cues.standing(text) or _cues(sentence.heading).standing(sentence.heading)
+    if cues.asking(text) and not (standing and cues.request(text)):
         return None
-    # A team's choice "for now" still stands until it is revisited.
-    if cues.decision.search(text) and (cues.collective.search(text) or not cues.one_off.search(text)):
-        return "decision"
-    if standing:
-        return "preference" if cues.preference.search(text) else "rule"
-    if cues.one_off.search(text):
-        return None
-    if cues.preference.search(text):
-        return "preference"
-    if (cues.task.search(text) or (in_task and cues.requirement.search(text))) and not cues.scope.search(
-        text
-    ):
-        return None
-    corrects = (objected or cues.objection.search(text)) and cues.fact.search(text)
-    if corrects or cues.correction.search(text):
+    explicit = next((kind for kind, wording in cues.kinds.items() if wording.explicit(text)), None)
+    if standing or (following and _cues(following.bare).affirms(following.bare)):
+        return explicit or "rule"
+    if cues.one_off(text):
+        # A team's choice "for now" still stands until it is revisited.
+        return "decision" if explicit == "decision" and cues.collective(text) else None
+    if explicit and explicit != "rule":
+        return explicit
+    objected = cues.objection(text) or (previous and _cues(previous.bare).objection(previous.bare))
+    if objected and cues.fact(text) and not cues.task(text):
         return "correction"
-    if cues.rule.search(text) or (cues.scope.search(text) and cues.norm.search(text)):
+    if (explicit and not cues.task(text)) or (cues.scope(text) and cues.norm(text)):
         return "rule"
-    return None
+    # After "write a parser", a "must" specifies that parser.
+    if in_task or cues.particular(text):
+        return None
+    return next((kind for kind, wording in cues.kinds.items() if wording.implicit(text)), None)
