@@ -89,11 +89,13 @@ class Watcher:
         if (root := root_of(conversation.folder)) is None or not root.is_dir():
             return
         with self._lock:
-            if root not in self._watches:
+            if is_new := root not in self._watches:
                 events = FileEvents(root, self._engine.clock, _QUIET_SECONDS, self._engine.work.set)
                 self._watches[root] = _Watch(conversation.project, events)
             watch = self._watches[root]
             watch.open[conversation.id] = self._engine.clock()
+        if is_new:  # outside the lock, since a large tree takes seconds
+            watch.events.watch()
         if watch.events.trouble:
             self._engine.troubles["watching"] = watch.events.trouble
 

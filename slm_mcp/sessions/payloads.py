@@ -12,6 +12,7 @@ from slm_mcp.sessions.transcripts.reader import FORMATS
 from slm_mcp.sessions.transcripts.spoken import spoken
 
 _ID = re.compile(r"[\w.:-]{1,200}")
+_NO_PATH = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def event_from(client: str, name: str, payload: object, *, off: bool = False) ->
         return None
     text = {key: value for key, value in payload.items() if isinstance(value, str)}
     if not _ID.fullmatch(text.get("session_id", "")) or not os.path.isabs(text.get("cwd", "")):
+        return None
+    if _NO_PATH.search(text["cwd"] + text.get("transcript_path", "") + text.get("agent_id", "")):
         return None
     action = FORMATS[client].action(text.get("tool_name", ""), payload.get("tool_input"))
     return Event(

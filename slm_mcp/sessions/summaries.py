@@ -25,6 +25,8 @@ _UNFINISHED = re.compile(
 )
 _REFLOG_COMMIT = re.compile(r"^(\w+) HEAD@\{(\d+)\} commit[^:\n]*: (.*)", re.MULTILINE)
 _GIT_SECONDS = 2.0
+# A window left open, or a transcript copied, says nothing of what was done long after the last turn.
+_AFTERWARDS_SECONDS = 3600.0
 
 
 def summarise(engine: Engine, conversation: Conversation, failing: Sequence[str]) -> bool:
@@ -38,7 +40,7 @@ def summarise(engine: Engine, conversation: Conversation, failing: Sequence[str]
             return False
         turns = list(filter(None, (goal, asked, answer)))
         ended = max(turn.at for turn in turns)
-        span = (goal.at, max(ended, conversation.seen))
+        span = (goal.at, min(max(ended, conversation.seen), ended + _AFTERWARDS_SECONDS))
         files = observations.during(db, project, id, *span)
     text = _text(goal, asked, answer, files, _commits(conversation.folder, *span), failing)
     draft = Draft(

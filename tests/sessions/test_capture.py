@@ -1,5 +1,8 @@
 """What conversations leave behind."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from slm_mcp.sessions import capture
@@ -153,3 +156,29 @@ def test_a_long_session_calls_no_model_and_writes_nothing_into_the_repository(sl
     assert [record.kind for record in stored(slm)] == ["episode", "episode", "summary"]
     assert slm.engine.troubles == {}
     assert git(slm.project, "status", "--porcelain", "--ignored") == ""
+
+
+def test_a_damaged_pointer_or_unreadable_transcript_holds_up_nothing_else(slm, talk, monkeypatch):
+    locked, conversation = talk(), talk()
+    conversation.user(RULE)
+    pointers = {
+        "a": "{half",
+        "b": json.dumps(["claude-code", "Stop", "on", conversation.payload(session_id="x", cwd="/\0\ud800")]),
+        "c": json.dumps(["claude-code", "Stop", "on", locked.payload()]),
+        "d": json.dumps(["claude-code", "SessionEnd", "on", conversation.payload()]),
+    }
+    (slm.home / "spool").mkdir()
+    for name, pointer in pointers.items():
+        (slm.home / "spool" / f"{name}.json").write_text(pointer)
+    opener = Path.open
+
+    def refuse(path, *arguments, **options):
+        if path == locked.path:
+            raise PermissionError(13, "Permission denied", str(path))
+        return opener(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", refuse)
+    slm.settle()
+    assert RULE in talk().fire("SessionStart")
+    assert list((slm.home / "spool").iterdir()) == []
+    assert f"cannot read {locked.path}" in slm("status").render()

@@ -79,8 +79,8 @@ def test_a_daemon_that_does_not_answer_holds_nothing_up_and_no_text_is_spooled(b
         for event in EVENTS[2:]:
             assert finish(start(box, "claude-code", event), payload) == ""
         (box.home / link.ADDRESS_FILE).unlink(missing_ok=True)
-        if state == "upgrading":  # the daemons that were launched must lose the lock before it is let go
-            eventually(lambda: not _daemons(box.home))
+        # Any daemon that was launched must lose the lock before it is let go.
+        eventually(lambda: not _daemons(box.home))
     assert len(list((box.home / "spool").glob("*.json"))) == 1
     assert files_with(box.home, "wombat") == []
 

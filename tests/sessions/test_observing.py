@@ -1,5 +1,6 @@
 import time
 
+from slm_mcp.sessions.file_events import watch_plan
 from slm_mcp.sessions.observing import Watcher
 from tests.sandbox import eventually
 
@@ -37,3 +38,23 @@ def test_the_users_edits_are_observed_while_a_conversation_is_open(slm, talk):
     conversation.fire("SessionEnd")
     assert slm.engine.part(Watcher)._watches == {}
     assert "Also changed meanwhile: src/mine.py" in talk().fire("SessionStart")
+
+
+def test_ignored_trees_are_not_watched(slm):
+    for folder in ("src/deep/__pycache__", "packages/web/node_modules/left-pad", "packages/web/src"):
+        (slm.project / folder).mkdir(parents=True)
+    assert watch_plan(slm.project) == [
+        ("", False),
+        ("packages/", False),
+        ("src/", True),
+        ("packages/web/", False),
+        ("packages/web/src/", True),
+    ]
+
+
+def test_a_folder_made_during_the_conversation_is_watched_too(slm, talk):
+    talk().fire("SessionStart")
+    (slm.project / "lib").mkdir()
+    assert eventually(lambda: (slm.project / "lib/new.py").write_text("x") and observed(slm)) == [
+        ("lib/new.py", None)
+    ]

@@ -17,7 +17,9 @@ _KINDS = {"user": "fact", "feedback": "preference", "project": "fact"}
 def recognises(source: Source) -> bool:
     """By its folder. A file of the repository is never taken for one, so it cannot pass for feedback."""
     path = source.path
-    return bool(path and path.suffix == ".md" and path.parent.name == "memory" and not source.in_project)
+    return bool(
+        path and path.suffix.lower() == ".md" and path.parent.name == "memory" and not source.in_project
+    )
 
 
 def read(source: Source) -> Findings:
