@@ -24,6 +24,7 @@ CREATE TABLE symbols (
 );
 CREATE INDEX symbols_by_file ON symbols (file);
 CREATE INDEX symbols_by_name ON symbols (name);
+CREATE INDEX symbols_by_digest ON symbols (digest);
 CREATE TABLE edges (
     file INTEGER, source INTEGER, kind INTEGER, target INTEGER, line INTEGER,
     PRIMARY KEY (file, source, kind, target, line)
@@ -37,8 +38,7 @@ CREATE VIRTUAL TABLE words USING fts5 (
     name, context, content = '', contentless_delete = 1, tokenize = 'porter unicode61'
 );
 CREATE TABLE vectors (id INTEGER PRIMARY KEY, model TEXT NOT NULL, digest INTEGER NOT NULL, vector BLOB NOT NULL);
-CREATE TABLE state (generation INTEGER NOT NULL);
-INSERT INTO state VALUES (0);
+CREATE TABLE unlinked (file INTEGER PRIMARY KEY);
 """
 BUSY_MILLISECONDS = 600_000  # another process may be in the middle of a full build
 
@@ -56,7 +56,6 @@ def connect(path: Path) -> apsw.Connection:
         reset(db)
     db.pragma("synchronous", "normal")
     db.pragma("journal_size_limit", 1 << 20)
-    db.execute("CREATE TEMP TABLE new_words (id INTEGER, name TEXT, context TEXT)")
     db.transaction_mode = "IMMEDIATE"
     return db
 

@@ -44,6 +44,8 @@ class Op:
     PARAMETER: Final = 25  # what a callable takes at position `number`
     GENERIC: Final = 26  # the type parameter `name`, and its bound
     CLASS_OF: Final = 27
+    ARGUMENT: Final = 28  # whatever callers pass as parameter `name`, at position `number`, of operand 0
+    KEYWORD: Final = 29  # an argument that is passed by `name`
 
 
 class Link:
@@ -116,6 +118,11 @@ class Facts(NamedTuple):
     sites: list[Site]
 
 
+def alternatives(facts: Facts, expression: int) -> tuple[int, ...]:
+    op, _, _, operands = facts.expressions[expression]
+    return operands if op == Op.UNION else (expression,)
+
+
 def encode(facts: Facts) -> bytes:
     definitions = [tuple(definition) for definition in facts.definitions.values()]
     return zlib.compress(marshal.dumps((*facts[:3], definitions, *facts[4:])), 1)
@@ -148,6 +155,11 @@ def private_space(path: str) -> str:
 def extension_space(family: str, type_name: str) -> str:
     """Holds methods written outside their class, for every class of this name."""
     return f"{family}+{type_name}"
+
+
+def calls_space(family: str) -> str:
+    """Holds the calls that pass objects, by the name that is called."""
+    return f"{family}()"
 
 
 def subspace(space: str, name: str) -> str:

@@ -10,8 +10,22 @@ from pathspec import GitIgnoreSpec
 
 IGNORE_FILES = (".gitignore", ".slmignore")
 _NEVER = frozenset(
-    ".git .hg .svn .tox .nox .mypy_cache .pytest_cache .ruff_cache .hypothesis .next .gradle "
-    "__pycache__ node_modules site-packages".split()
+    [
+        ".git",
+        ".hg",
+        ".svn",
+        ".tox",
+        ".nox",
+        ".mypy_cache",
+        ".pytest_cache",
+        ".ruff_cache",
+        ".hypothesis",
+        ".next",
+        ".gradle",
+        "__pycache__",
+        "node_modules",
+        "site-packages",
+    ]
 )
 
 # Each layer is (the folder that it speaks for, its patterns); a later layer overrides an earlier one.

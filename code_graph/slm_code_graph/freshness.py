@@ -11,7 +11,9 @@ from slm_code_graph.languages import language_of
 from slm_code_graph.sources import UNSETTLED, stamp_of
 
 MAX_FILES = 100_000
-_LOCAL_FILE_SYSTEMS = frozenset("ext2 ext3 ext4 xfs btrfs zfs f2fs bcachefs tmpfs overlay".split())
+_LOCAL_FILE_SYSTEMS = frozenset(
+    ["ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"]
+)
 
 
 class Notifier:
@@ -77,6 +79,14 @@ class Tree:
         self._outer_stamps: list[int | None] | None = None
         self._folders: dict[str, _Folder] = {}
 
+    def every_file(self) -> list[str]:
+        """All that are not ignored, whether source or not."""
+        return [path for folder in self._folders.values() for path in folder.files if path.isprintable()]
+
+    @property
+    def is_listed(self) -> bool:
+        return self._outer_stamps is not None
+
     def close(self) -> None:
         self._notifier.close()
 
@@ -85,7 +95,7 @@ class Tree:
         changed: set[str] = set()
         touched = self._notifier.touched_folders()
         outer = [stamp_of(str(path)) for path in self._outer_files]
-        if outer != self._outer_stamps or UNSETTLED in outer or not self._folders[""].stamp:
+        if outer != self._outer_stamps or UNSETTLED in outer:
             self._outer_stamps = None  # so that a scan which fails is repeated in full
             self._list("", files.read_rules("", self._outer_files), changed)
             self._outer_stamps = outer
@@ -127,17 +137,21 @@ class Tree:
             sources = [path for path in listing.files if language_of(path) and path.isprintable()]
             old = self._folders.get(name)
             identity = _identity(self._prefix + name)
-            self._folders[name] = _Folder(stamp, identity, rules, rule_files, sources, listing.folders)
+            self._folders[name] = _Folder(
+                stamp, identity, rules, rule_files, sources, listing.folders, listing.files
+            )
             if old:
                 self._forget({*old.sources} - {*sources}, {*old.folders} - {*listing.folders}, changed)
             self._restamp(sources, changed)
             pending += [
                 (inner, listing.rules) for inner in listing.folders if self._is_new(inner, listing.rules)
             ]
-            if len(self.stamps) > MAX_FILES:
+            if max(len(self.stamps), len(self._folders)) > MAX_FILES:
                 self._outer_stamps = None
+                self._folders.clear()
+                self.stamps.clear()
                 raise CodeGraphError(
-                    f"{self._root} holds over {MAX_FILES:,} source files. List folders to leave out in .slmignore."
+                    f"{self._root} holds over {MAX_FILES:,} source files or folders; list those to leave out in .slmignore"
                 )
 
     def _is_new(self, name: str, rules: files.Rules) -> bool:
@@ -162,6 +176,7 @@ class _Folder(NamedTuple):
     rule_files: list[str]
     sources: list[str]
     folders: list[str]
+    files: list[str]
 
 
 def _identity(folder: str) -> tuple[int, int] | None:

@@ -1,10 +1,12 @@
 """One project's code graph: the object that callers hold."""
 
+import itertools
 import subprocess
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
@@ -12,17 +14,16 @@ import apsw
 from slm_code_graph import database, worker
 from slm_code_graph.errors import CodeGraphError, StillIndexing
 from slm_code_graph.freshness import Tree
-from slm_code_graph.indexer import Update
+from slm_code_graph.indexer import Update, save_links, unlinked
+from slm_code_graph.resolving.catalogue import Catalogue
+from slm_code_graph.resolving.links import link
 from slm_code_graph.sources import UNSETTLED, digest_of, parse_file
 from slm_code_graph.view import View
 
 # Past these, an update goes to a worker process.
 MAX_INLINE_FILES = 12
-MAX_INLINE_RELINKS = 60
-
-
-class _TooLarge(Exception):
-    """Rolls back an update that turned out to reach many files."""
+MAX_INLINE_RELINKS = 80
+_GENERATIONS = itertools.count(1)
 
 
 class CodeGraph:
@@ -31,9 +32,7 @@ class CodeGraph:
     def __init__(self, root: Path, database_path: Path) -> None:
         self.root = root.resolve()
         if self.root.parent == self.root or Path.home().resolve().is_relative_to(self.root):
-            raise CodeGraphError(
-                f"{self.root} is not a project, so it is not indexed. Run this in a project's folder."
-            )
+            raise CodeGraphError(f"{self.root} is not a project, so it is not indexed; run this in a project")
         self._path = database_path
         self._db = database.connect(database_path)
         self._tree = Tree(self.root)
@@ -41,6 +40,7 @@ class CodeGraph:
         self._background = ThreadPoolExecutor(1, thread_name_prefix="code-graph")
         self._job: Future[None] | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._generation = 0
         self._in_step = False  # whether the database matched the files at the last scan
 
     @contextmanager
@@ -49,22 +49,27 @@ class CodeGraph:
 
         If a large update takes over `patience` seconds, raises `StillIndexing` and lets it run on.
         """
+        deadline = None if patience is None else time.monotonic() + patience
         while True:
             with self._lock:
                 try:
                     job = self._catch_up()
                     if job is None:
-                        yield View(self._db, self.root)
+                        yield View(self._db, self.root, self._generation, self._tree.every_file)
                         return
                 except apsw.CorruptError as error:
                     self.clear()
                     raise CodeGraphError(
-                        "The code graph was damaged and will be rebuilt. Ask again."
+                        "the code graph was damaged and will be rebuilt; ask again"
                     ) from error
-            if not wait([job], patience).done:
+            if not wait([job], deadline and max(deadline - time.monotonic(), 0)).done:
                 raise StillIndexing(
-                    f"The code ({len(self._tree.stamps):,} files) is being indexed. Ask again shortly."
+                    f"the code ({len(self._tree.stamps):,} files) is being indexed; ask again shortly"
                 )
+
+    @property
+    def is_building(self) -> bool:
+        return (job := self._job) is not None and not job.done()
 
     def clear(self) -> None:
         """Forget everything, so that the next view builds afresh."""
@@ -89,17 +94,33 @@ class CodeGraph:
             job, self._job = self._job, None
             job.result()
         if not self.root.is_dir():
-            raise CodeGraphError(f"{self.root} no longer exists. Run this in a project's folder.")
-        changed, removed = self._differences()
-        if (changed or removed) and not self._update_inline(changed, removed):
-            self._process = worker.start(self.root, self._path)
-            self._job = self._background.submit(worker.finish, self._process, changed, removed)
+            raise CodeGraphError(f"{self.root} no longer exists; run this in a project")
+        if not self._tree.is_listed:  # the first walk of a large tree takes a while too
+            self._job = self._background.submit(self._first_walk)
             return self._job
+        was_in_step, self._in_step = self._in_step, False
+        changed, removed = self._differences(was_in_step)
+        if changed or removed or not was_in_step:
+            self._generation = next(_GENERATIONS)
+            if len(changed) + len(removed) > MAX_INLINE_FILES:
+                return self._start_worker(changed, removed)
+            self._update_inline(changed, removed)
+            if len(waiting := unlinked(self._db)) > MAX_INLINE_RELINKS:
+                return self._start_worker([], [])
+            self._link_inline(waiting)
         self._in_step = True
         return None
 
-    def _differences(self) -> tuple[list[str], list[str]]:
-        was_in_step, self._in_step = self._in_step, False
+    def _first_walk(self) -> None:
+        self._in_step = False
+        self._tree.scan()
+
+    def _start_worker(self, changed: list[str], removed: list[str]) -> Future[None]:
+        self._process = worker.start(self.root, self._path)
+        self._job = self._background.submit(worker.finish, self._process, changed, removed)
+        return self._job
+
+    def _differences(self, was_in_step: bool) -> tuple[list[str], list[str]]:
         suspects, stamps = self._tree.scan(), self._tree.stamps
         if not was_in_step:
             stored = {path: rest for path, *rest in self._db.execute("SELECT path, stamp, digest FROM files")}
@@ -119,21 +140,18 @@ class CodeGraph:
         if restamped:
             with self._db:
                 self._db.executemany("UPDATE files SET stamp = ? WHERE path = ?", restamped)
-        return changed, sorted(stored.keys() - stamps.keys())
+        return changed, sorted(path for path in stored if path not in stamps)
 
-    def _update_inline(self, changed: list[str], removed: list[str]) -> bool:
-        if len(changed) + len(removed) > MAX_INLINE_FILES:
-            return False
-        try:
-            with self._db:
-                update = Update(self._db)
-                for path in removed:
-                    update.remove(path)
-                for path in changed:
-                    update.store(parse_file(self.root, path))
-                if len(affected := update.affected()) > MAX_INLINE_RELINKS:
-                    raise _TooLarge
-                update.relink(affected)
-        except _TooLarge:
-            return False
-        return True
+    def _update_inline(self, changed: list[str], removed: list[str]) -> None:
+        with self._db:
+            update = Update(self._db)
+            for path in removed:
+                update.remove(path)
+            for path in changed:
+                update.store(parse_file(self.root, path))
+            update.finish()
+
+    def _link_inline(self, paths: list[str]) -> None:
+        with self._db, closing(Catalogue(self._db)) as catalogue:
+            for path in paths:
+                save_links(self._db, path, link(catalogue, catalogue.facts(path)))

@@ -13,7 +13,7 @@ _TEST = re.compile(
 )
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def is_test_path(path: str) -> bool:
     return _TEST.search(path) is not None
 

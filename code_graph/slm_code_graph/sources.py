@@ -45,7 +45,10 @@ def stamp_of(path: str) -> int | None:
 def read_source(file: Path) -> bytes:
     """The file as UTF-8 with plain line ends, and at most one byte past the size limit."""
     with file.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
+        return normalised(stream.read(MAX_BYTES + 1))
+
+
+def normalised(data: bytes) -> bytes:
     if len(data) > MAX_BYTES:
         return data
     if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -73,12 +76,16 @@ def digest_of(file: Path) -> int:
 
 
 def parse_file(root: Path, path: str) -> Parsed:
-    language = languages.language_of(path) or ""
     stamp = stamp_of(os.path.join(root, path)) or UNSETTLED
     try:
         source = read_source(root / path)
     except OSError:
-        return Parsed(path, language, stamp, 0, "unreadable")
+        return Parsed(path, languages.language_of(path) or "", stamp, 0, "unreadable")
+    return parse_source(path, source, stamp)
+
+
+def parse_source(path: str, source: bytes, stamp: int = UNSETTLED) -> Parsed:
+    language = languages.language_of(path) or ""
     parsed = Parsed(path, language, stamp, digest(source), _problem(path, source))
     if parsed.problem:
         return parsed

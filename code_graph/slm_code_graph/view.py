@@ -1,7 +1,7 @@
 """Questions that one SQL query answers."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,14 +54,13 @@ class Summary(NamedTuple):
 
 
 class View:
-    def __init__(self, db: apsw.Connection, root: Path) -> None:
+    def __init__(
+        self, db: apsw.Connection, root: Path, generation: int, every_file: Callable[[], list[str]]
+    ) -> None:
         self.db = db
         self.root = root
-
-    @property
-    def generation(self) -> int:
-        """Changes whenever the graph does."""
-        return int(self.db.execute("SELECT generation FROM state").get)
+        self.every_file = every_file  # of the project, whether source or not
+        self.generation = generation  # changes whenever the graph does
 
     def where(self, condition: str, *values: str | int) -> list[Symbol]:
         query = f"SELECT {COLUMNS} FROM {_SYMBOLS} WHERE {condition} ORDER BY f.path, s.line, s.end_line DESC"

@@ -53,6 +53,7 @@ class Language:
     explicit_exports: bool = False
     extensions: bool = False  # methods may be written outside their class
     open_classes: bool = False  # several files may declare parts of one class
+    untyped: bool = False  # parameters without a type take it from the arguments of calls
     overloads: bool = False
     imports_open: bool = False  # importing a namespace brings in all its names
 

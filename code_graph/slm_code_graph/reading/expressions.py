@@ -210,6 +210,10 @@ class Expressions(Names):
         # A URL is never a file of the project, and may carry credentials.
         return LITERAL if "://" in name or len(name) > 300 else self.make(Op.IMPORT, name=name)
 
+    def _keyword(self, node: Node, scope: Scope, parts: Parts) -> int:
+        name = text(select(node, parts[0]) or node)
+        return self.wrap(Op.KEYWORD, self._pass(node, scope, parts[1:]), name)
+
     def _new(self, node: Node, scope: Scope, parts: Parts) -> int:
         return self.wrap(Op.NEW, self.callee(node, scope)[0])
 
@@ -287,7 +291,8 @@ class Expressions(Names):
 
     def _signature(self, node: Node, scope: Scope, parts: Parts) -> int:
         listed = select(node, parts[0])
-        given = [self.instance(select(p, "type") or p, scope) for p in children(listed)] if listed else []
+        parameters = [p for p in (children(listed) if listed else []) if not text(p).startswith("this:")]
+        given = [self.instance(select(p, "type") or p, scope) for p in parameters]
         return self.make(Op.LAMBDA, self.instance(select(node, parts[1]), scope), *given)
 
     def _quoted(self, node: Node, scope: Scope, parts: Parts) -> int:
@@ -317,8 +322,41 @@ class Expressions(Names):
 
 _READERS: dict[str, Callable[[Expressions, Node, Scope, Parts], int]] = {
     shape: getattr(Expressions, f"_{shape}")
-    for shape in "unknown literal primitive name bare self super relative attribute member continued path dotted crate "
-    "call new pass either binary cast await unwrap index list array map dictionary tuple several apply "
-    "signature quoted opened".split()
+    for shape in [
+        "unknown",
+        "literal",
+        "primitive",
+        "name",
+        "bare",
+        "self",
+        "super",
+        "relative",
+        "attribute",
+        "member",
+        "continued",
+        "path",
+        "dotted",
+        "crate",
+        "call",
+        "new",
+        "keyword",
+        "pass",
+        "either",
+        "binary",
+        "cast",
+        "await",
+        "unwrap",
+        "index",
+        "list",
+        "array",
+        "map",
+        "dictionary",
+        "tuple",
+        "several",
+        "apply",
+        "signature",
+        "quoted",
+        "opened",
+    ]
 } | {"method": Expressions._call, "entry": Expressions._unknown, "variant": Expressions._unknown}
 _READERS |= {"fields": Expressions._unknown}

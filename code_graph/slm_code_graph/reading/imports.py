@@ -9,7 +9,7 @@ from slm_code_graph.reading.grammar import Captures, text
 from slm_code_graph.reading.scopes import Scope
 
 _TOKEN = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|=>|\w+|[{},*=]", re.DOTALL)
-_KEYWORDS = frozenset("import use using static function const global namespace".split())
+_KEYWORDS = frozenset(["import", "use", "using", "static", "function", "const", "global", "namespace"])
 _VERSION = re.compile(r"v\d+")
 
 

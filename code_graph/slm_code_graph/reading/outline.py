@@ -30,6 +30,7 @@ class Symbol:
     first: Node  # where it starts: at its name or first decorator, if that comes before the node
     outer: Scope
     scope: Scope | None = None
+    named: Node | None = None
 
 
 class Outline:
@@ -41,7 +42,16 @@ class Outline:
         self.scopes = [self.module]
         self.symbols: list[Symbol] = []
         self.members: list[tuple[Node, Scope, Binding]] = []  # assignments such as `self.x = ...`
+        self.names: dict[int, str] = {}
         self._ordinals: Counter[str] = Counter()
+
+    def release(self) -> None:
+        """Break the cycles between scopes and bindings; collecting them took a fifth of the time."""
+        for scope in self.scopes:
+            for held in (scope.bindings, scope.generics, scope.parameters, scope.results, scope.yields):
+                held.clear()
+        vars(self.reader).clear()
+        vars(self).clear()
 
     def open(self, role: str, node: Node, captures: Captures, outer: Scope) -> Scope:
         """Enter a definition, a namespace, an extension, an object literal, a lambda or a block."""
@@ -86,7 +96,7 @@ class Outline:
         if kind == "function" and (outer.kind in ("class", "extension") or scope.owner):
             kind = "method"
         symbol = self._symbol(name, _join(scope.qualified, name), kind, node, outer)
-        symbol.scope = scope
+        symbol.scope, symbol.named = scope, named
         scope.symbol, scope.qualified = symbol.id, symbol.qualified
         scope.kind = "class" if kind in CLASS_KINDS else "function"
         scope.local = outer.local or scope.kind == "function"
@@ -105,6 +115,7 @@ class Outline:
     def _symbol(self, name: str, qualified: str, kind: str, node: Node, outer: Scope) -> Symbol:
         identity = symbol_id(self.path, qualified, self._ordinals[qualified])
         self._ordinals[qualified] += 1
+        self.names[identity] = name
         self.symbols.append(Symbol(identity, name, qualified, kind, node, node, outer))
         return self.symbols[-1]
 
@@ -164,6 +175,7 @@ class Outline:
             return
         kind = "type" if role == "alias" else "variable"
         symbol = self._symbol(name, _join(home.qualified, name), kind, node, home)
+        symbol.named = binding.node
         compute = binding.compute
         binding.compute = lambda: self.reader.make(Op.VARIABLE, compute(), number=symbol.id)
 
@@ -197,6 +209,16 @@ class Outline:
             whole.compute = partial(self._receiver, captures, scope)
         elif scope.kind == "lambda" and "type" not in captures:
             whole.compute = partial(self._from_context, scope, position)
+        elif self.language.untyped and captures.keys().isdisjoint(("type", "variadic")):
+            whole.compute = partial(self._from_callers, captures, scope, position)
+
+    def _from_callers(self, captures: Captures, function: Scope, position: int) -> int:
+        reader, target = self.reader, captures["target"][0]
+        own = reader.make(Op.DEFINITION, number=function.symbol)
+        passed = reader.make(
+            Op.ARGUMENT, own, name="" if target.child_count else text(target), number=position
+        )
+        return reader.union([passed, self._bound_value(captures, function)])
 
     def _receiver(self, captures: Captures, method: Scope) -> int:
         own = self.reader.own_class(method)

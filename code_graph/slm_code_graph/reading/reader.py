@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from slm_code_graph.facts import (
     ITSELF,
+    LITERAL,
     UNKNOWN,
     WILDCARD,
     Definition,
@@ -18,6 +19,7 @@ from slm_code_graph.facts import (
     Op,
     Placement,
     Site,
+    calls_space,
     digest,
     extension_space,
     private_space,
@@ -26,6 +28,7 @@ from slm_code_graph.facts import (
 from slm_code_graph.languages import Language
 from slm_code_graph.layout import FILES, PYTHON_PACKAGES, is_test_path, space_of
 from slm_code_graph.reading import grammar, imports
+from slm_code_graph.reading.expressions import MAX_PARTS
 from slm_code_graph.reading.grammar import Captures, text
 from slm_code_graph.reading.outline import Outline, Symbol, type_name
 from slm_code_graph.reading.scopes import Binding, Scope
@@ -36,7 +39,20 @@ _OPENERS = (
     *("namespace", "extension", "record", "lambda", "block"),
 )
 _BINDERS = ("parameter", "field", "bind", "assign", "alias")
-_OTHERS = "package generic import use publish export decorator base return yield call reference".split()
+_OTHERS = [
+    "package",
+    "generic",
+    "import",
+    "use",
+    "publish",
+    "export",
+    "decorator",
+    "base",
+    "return",
+    "yield",
+    "call",
+    "reference",
+]
 _RANKS = {role: rank for rank, role in enumerate((*_OPENERS, *_BINDERS, *_OTHERS))}
 _REFERABLE = (Op.NAME, Op.MEMBER, Op.DEFINITION, Op.VARIABLE)
 _WORD = re.compile(r"\w+")
@@ -53,7 +69,9 @@ def read(path: str, source: bytes, language: Language) -> Reading:
     root = grammar.parse(language, source)
     reader = _Reader(path, language, root)
     reader.walk(grammar.matches(language, root))
-    return Reading(reader.facts(), reader.placements(source), root.has_error)
+    reading = Reading(reader.facts(), reader.placements(source), root.has_error)
+    reader.release()
+    return reading
 
 
 class _Reader(Outline):
@@ -64,6 +82,7 @@ class _Reader(Outline):
         self._decorators: dict[int, list[Node]] = {}
         self._exported: list[tuple[int, int]] = []
         self._published: list[tuple[str, Binding]] = []
+        self._passing: dict[str, dict[int, None]] = {}  # calls with arguments, by the name called
         self._sites: dict[Site, None] = {}
 
     def walk(self, matches: list[tuple[int, Captures]]) -> None:
@@ -162,6 +181,8 @@ class _Reader(Outline):
                     if op != Op.CALL or reader.table[operands[0]][1] != text(node):
                         continue
                     expression = operands[0]
+                if arguments and self.language.untyped:
+                    self._note_arguments(expression, arguments, scope)
                 kind, line, count = Link.CALL, named.end_point[0], len(arguments)
             elif (
                 node.id in called
@@ -176,6 +197,22 @@ class _Reader(Outline):
                     variables[index - 1].id if node.end_byte <= variables[index - 1].node.end_byte else source
                 )
             self._sites[kind, source, line + 1, expression, count] = None
+
+    def _note_arguments(self, callee: int, arguments: list[Node], scope: Scope) -> None:
+        reader = self.reader
+        op, name, _, _ = reader.table[callee]
+        if op in (Op.DEFINITION, Op.OWN, Op.SUPER):
+            name = self._called_name(callee)
+        if name and len(self._passing.get(name, ())) < MAX_ALTERNATIVES:
+            given = [reader.convert(argument, scope) for argument in arguments[:MAX_PARTS]]
+            if max(given) > LITERAL:
+                self._passing.setdefault(name, {})[reader.make(Op.CALL, callee, *given)] = None
+
+    def _called_name(self, callee: int) -> str:
+        op, _, number, operands = self.reader.table[callee]
+        if op == Op.DEFINITION:
+            return self.names[number]
+        return self._called_name(operands[0]) if op == Op.OWN else "constructor" if op == Op.SUPER else ""
 
     def _module_definition(self) -> Definition:
         flags = Flag.TEST if is_test_path(self.path) else 0
@@ -211,6 +248,8 @@ class _Reader(Outline):
                         for space in self._spaces_for(scope, name, binding):
                             found.setdefault((space, name), []).append(binding)
         result = {key: self._merged(bindings) for key, bindings in found.items()}
+        for name, calls in self._passing.items():
+            result[calls_space(self.language.family), name] = reader.union([*calls])
         seen = set()
         for record in reader.used_records:  # grows as nested literals are met
             if record not in seen:
@@ -266,10 +305,11 @@ class _Reader(Outline):
 
     def placements(self, source: bytes) -> list[Placement]:
         lines = source.count(b"\n") + (not source.endswith(b"\n"))
-        found = [Placement(self.module.symbol, 0, 1, lines, _fingerprint(source, ""))]
+        found = [Placement(self.module.symbol, 0, 1, lines, _fingerprint(source))]
         for symbol in self.symbols:
             first = min([symbol.first, *self._decorators.get(symbol.node.id, ())], key=lambda n: n.start_byte)
-            body = _fingerprint(source[first.start_byte : symbol.node.end_byte], symbol.name)
+            cut, resume = symbol.named.byte_range if symbol.named else (first.start_byte, first.start_byte)
+            body = _fingerprint(source[first.start_byte : cut] + source[resume : symbol.node.end_byte])
             row, column = symbol.node.end_point
             found.append(
                 Placement(symbol.id, symbol.outer.symbol, first.start_point[0] + 1, row + bool(column), body)
@@ -317,6 +357,5 @@ def _ancestry(spaces: list[str]) -> list[str]:
     return sorted(found)
 
 
-def _fingerprint(code: bytes, name: str) -> int:
-    """The same after reformatting or renaming, so that a symbol can be followed."""
-    return digest((code.replace(name.encode(), b"") if name else code).translate(None, b" \t\r\n"))
+def _fingerprint(code: bytes) -> int:
+    return digest(code.translate(None, b" \t\n"))

@@ -1,10 +1,12 @@
 """The facts of all files, as one file's resolution sees them."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import apsw
 
 from slm_code_graph.facts import Facts, decode, key_of
+from slm_code_graph.resolving.values import Values
 
 CACHED_FILES = 1000
 CACHED_KEYS = 100_000
@@ -20,6 +22,7 @@ class Catalogue:
     def __init__(self, db: apsw.Connection) -> None:
         self._db = db
         self.consulted: set[int] = set()
+        self._remembered: dict[tuple[str, str], tuple[Values, tuple[int, ...]]] = {}
         self.facts = lru_cache(CACHED_FILES)(self._facts)
         self._providers = lru_cache(CACHED_KEYS)(self._query_providers)
         self._has_namespace = lru_cache(CACHED_KEYS)(self._query_namespace)
@@ -28,6 +31,16 @@ class Catalogue:
         """Free the caches now; they refer back to this object, so they would wait for the collector."""
         for cache in (self.facts, self._providers, self._has_namespace):
             cache.cache_clear()
+
+    def remember(self, key: tuple[str, str], compute: Callable[[], Values]) -> Values:
+        """Share between files an answer that does not depend on who asks, along with what it consulted."""
+        if key not in self._remembered:
+            outer, self.consulted = self.consulted, set()
+            self._remembered[key] = compute(), tuple(self.consulted)
+            self.consulted = outer
+        answer, consulted = self._remembered[key]
+        self.consulted.update(consulted)
+        return answer
 
     def paths_binding(self, space: str, name: str) -> list[str]:
         key = key_of(space, name)

@@ -13,22 +13,132 @@ from slm_code_graph.resolving.values import (
 )
 
 _TAKES_ONE = frozenset(
-    "get pop popleft shift at find first last next peek poll take remove setdefault front back unwrap expect "
-    "unwrap_or unwrap_or_else unwrap_or_default orElse orElseThrow getOrDefault computeIfAbsent getValue "
-    "get_nowait result borrow borrow_mut First FirstOrDefault Single Last".split()
+    [
+        "get",
+        "pop",
+        "popleft",
+        "shift",
+        "at",
+        "find",
+        "first",
+        "last",
+        "next",
+        "peek",
+        "poll",
+        "take",
+        "remove",
+        "setdefault",
+        "front",
+        "back",
+        "unwrap",
+        "expect",
+        "unwrap_or",
+        "unwrap_or_else",
+        "unwrap_or_default",
+        "orElse",
+        "orElseThrow",
+        "getOrDefault",
+        "computeIfAbsent",
+        "getValue",
+        "get_nowait",
+        "result",
+        "borrow",
+        "borrow_mut",
+        "First",
+        "FirstOrDefault",
+        "Single",
+        "Last",
+    ]
 )
 _KEEPS_ALL = frozenset(
-    "copy clone cloned copied iter iter_mut into_iter iterator stream filter slice concat sort sorted reverse "
-    "rev skip drain as_ref as_mut as_deref as_slice to_vec ok ok_or ok_or_else map_err context with_context "
-    "findFirst collect toList Where ToList ToArray".split()
+    [
+        "copy",
+        "clone",
+        "cloned",
+        "copied",
+        "iter",
+        "iter_mut",
+        "into_iter",
+        "iterator",
+        "stream",
+        "filter",
+        "slice",
+        "concat",
+        "sort",
+        "sorted",
+        "reverse",
+        "rev",
+        "skip",
+        "drain",
+        "as_ref",
+        "as_mut",
+        "as_deref",
+        "as_slice",
+        "to_vec",
+        "ok",
+        "ok_or",
+        "ok_or_else",
+        "map_err",
+        "context",
+        "with_context",
+        "findFirst",
+        "collect",
+        "toList",
+        "Where",
+        "ToList",
+        "ToArray",
+    ]
 )
 _VISITS = frozenset(
-    "forEach for_each foreach each map flatMap flat_map filter filter_map find findIndex some every any all "
-    "and_then then ifPresent anyMatch allMatch removeIf retain sort Select Where Any ForEach".split()
+    [
+        "forEach",
+        "for_each",
+        "foreach",
+        "each",
+        "map",
+        "flatMap",
+        "flat_map",
+        "filter",
+        "filter_map",
+        "find",
+        "findIndex",
+        "some",
+        "every",
+        "any",
+        "all",
+        "and_then",
+        "then",
+        "ifPresent",
+        "anyMatch",
+        "allMatch",
+        "removeIf",
+        "retain",
+        "sort",
+        "Select",
+        "Where",
+        "Any",
+        "ForEach",
+    ]
 )
-_WRAPS_ONE = frozenset("get get_mut first last next pop peek find remove take lock read write".split())
-_COPIES = frozenset("list set frozenset tuple sorted reversed iter deque append".split())
-_PROMISES = frozenset("Promise PromiseLike Task ValueTask Awaitable Future Coroutine".split())
+_WRAPS_ONE = frozenset(
+    [
+        "get",
+        "get_mut",
+        "first",
+        "last",
+        "next",
+        "pop",
+        "peek",
+        "find",
+        "remove",
+        "take",
+        "lock",
+        "read",
+        "write",
+    ]
+)
+_COPIES = frozenset(["list", "set", "frozenset", "tuple", "sorted", "reversed", "iter", "deque", "append"])
+_PROMISES = frozenset(["Promise", "PromiseLike", "Task", "ValueTask", "Awaitable", "Future", "Coroutine"])
 
 
 def collection(*contents: Values, name: str = "list") -> Values:
@@ -112,7 +222,7 @@ def function_result(function: Value, given: list[Values], elements: list[Values]
         return _zipped([NOTHING, element])
     if name == "zip":
         return _zipped(elements)
-    if name in ("copy", "deepcopy", "replace", "closing"):
+    if name in ("copy", "deepcopy", "replace", "closing", "staticmethod", "partial", "proxy"):
         return first
     if name == "type" and len(given) == 1:
         return classes(first)

@@ -13,6 +13,7 @@ from slm_code_graph.resolving.values import (
     Value,
     Values,
     argument,
+    argument_name,
     has_generics,
     infer,
     instances,
@@ -50,7 +51,7 @@ class Evaluator(Members):
     def _compute(self, facts: Facts, op: int, name: str, number: int, operands: tuple[int, ...]) -> Values:
         match op:
             case Op.MEMBER:
-                return self.read(self.member(self.evaluate(facts, operands[0]), name))
+                return self.read(self.member(self.passed(self.evaluate(facts, operands[0])), name))
             case Op.NAME:
                 return self.read(self._seek(facts, name, operands[0]))
             case Op.DEFINITION:
@@ -61,12 +62,20 @@ class Evaluator(Members):
                 return find_module(self.catalogue, facts, name)
             case Op.CALL:
                 return self._call(facts, number, operands)
-            case Op.UNKNOWN:
+            case Op.UNKNOWN | Op.KEYWORD:
                 return NOTHING
             case Op.LITERAL:
                 return SOMETHING_OPAQUE
             case Op.FIRST:
-                return next(filter(is_known, (self.evaluate(facts, each) for each in operands)), NOTHING)
+                known = next(filter(is_known, (self.evaluate(facts, each) for each in operands)), None)
+                return known or merge([self.evaluate(facts, each) for each in operands])
+            case Op.ARGUMENT:
+                symbol = self.evaluate(facts, operands[0])
+                return tuple(
+                    Value(Kind.ARGUMENT, argument_name(v.symbol, number, name), v.symbol)
+                    for v in symbol
+                    if v.symbol
+                )
         parts = [self.evaluate(facts, each) for each in operands]
         match op:
             case Op.UNION:
@@ -81,7 +90,10 @@ class Evaluator(Members):
                 return merge([self._apply(value, parts[1:], number) for value in parts[0]])
         if op in _BUILDERS:
             return (make(_BUILDERS[op], name, None, parts),)
-        return merge([self._step(op, value, number) for value in parts[0]])
+        return merge([self._step(op, value, number) for value in self.passed(parts[0])])
+
+    def passed(self, values: Values) -> Values:
+        raise NotImplementedError
 
     def _defined(self, facts: Facts, identity: int) -> Value:
         self.catalogue.consult_symbol(identity)
@@ -231,7 +243,7 @@ class Evaluator(Members):
         match function.kind:
             case Kind.FUNCTION if function.symbol:
                 result = self.part(function.symbol, function.symbol.returns)
-                learnt: dict[str, Values] = {}
+                learnt = {argument_name(function.symbol): NOTHING}
                 for parameter, values in zip(self._parameters(function), given, strict=False):
                     infer(self.part(function.symbol, parameter), values, learnt)
                 return substitute(result, learnt | self._context(function))

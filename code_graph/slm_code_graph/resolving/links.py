@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from slm_code_graph.facts import CLASS_KINDS, ITSELF, Definition, Facts, Flag, Link, Op
+from slm_code_graph.resolving.arguments import Arguments
 from slm_code_graph.resolving.catalogue import Catalogue
-from slm_code_graph.resolving.evaluator import Evaluator
 from slm_code_graph.resolving.values import OUTSIDE, Kind, Value, Values, argument
+
+MAX_CHOICES = 4
 
 
 class Links(NamedTuple):
@@ -27,7 +29,7 @@ def link(catalogue: Catalogue, facts: Facts) -> Links:
     return linker.links
 
 
-class _Linker(Evaluator):
+class _Linker(Arguments):
     def __init__(self, catalogue: Catalogue, facts: Facts) -> None:
         super().__init__(catalogue, facts)
         self.facts = facts
@@ -43,7 +45,7 @@ class _Linker(Evaluator):
         else:
             values = self.evaluate(self.facts, expression)
         if kind == Link.CALL:
-            self._follow_call(source, line, name if op in (Op.NAME, Op.MEMBER) else "", values, count)
+            self._follow_call(source, line, expression, values, count)
         elif kind == Link.REFERENCE:
             named = tuple(
                 v for v in values if v.kind in (Kind.FUNCTION, Kind.CLASS, Kind.VARIABLE) and v.symbol
@@ -55,7 +57,7 @@ class _Linker(Evaluator):
             for value in values:
                 if value.kind == Kind.MODULE and not value.symbol:
                     self._add(source, kind, self.bound(value.name, ITSELF, everywhere=True) or (), line)
-                elif value.kind != Kind.INSTANCE:
+                elif value.kind not in (Kind.INSTANCE, Kind.ARGUMENT):
                     self._add(source, kind, (value,), line)
         else:  # `impl Trait for Type`, which may be in neither's file
             for pair in values:
@@ -63,7 +65,9 @@ class _Linker(Evaluator):
                     if heir.symbol:
                         self._add(heir.symbol.id, kind, argument(pair, 1))
 
-    def _follow_call(self, source: int, line: int, name: str, values: Values, count: int) -> None:
+    def _follow_call(self, source: int, line: int, expression: int, values: Values, count: int) -> None:
+        op, name, _, _ = self.facts.expressions[expression]
+        name = name if op in (Op.NAME, Op.MEMBER) else ""
         callees = self.choose(self.callable(values), count)
         targets = tuple(target for value in callees for target in self._targets(value))
         if len(targets) > 1 and all(v.kind == Kind.CLASS for v in targets):  # parts of one class count once
@@ -72,6 +76,9 @@ class _Linker(Evaluator):
             targets = tuple(
                 v for v in callees if v.kind == Kind.VARIABLE and v.symbol and v.symbol.name == name
             )
+        if self._is_chosen_at_run_time(expression, targets, callees):
+            self._add(source, Link.REFERENCE, targets, line)
+            targets = ()
         self._add(source, Link.CALL, targets, line)
         for value in callees:
             if value.kind == Kind.INSTANCE and self.language.explicit_self:
@@ -79,6 +86,16 @@ class _Linker(Evaluator):
         settled = any(value.kind in (*OUTSIDE, Kind.LAMBDA, Kind.SUPER) for value in callees)
         if not targets and not settled:
             self.links.unresolved.add((source, line, name))
+
+    def _is_chosen_at_run_time(self, expression: int, targets: Values, callees: Values) -> bool:
+        """Whether the callee comes out of a dispatch table or is some object's class: a guess, not a call."""
+        op, name, _, _ = self.facts.expressions[expression]
+        if name == "__class__" or any(value.kind == Kind.CLASS_OF for value in callees):
+            return True
+        if op == Op.CALL and any(value.kind == Kind.CLASS for value in targets):  # type(x)(...)
+            return True
+        others = {value.symbol.name for value in targets if value.symbol} - {name}
+        return len(others) > MAX_CHOICES
 
     def _targets(self, value: Value) -> Values:
         if value.kind == Kind.FUNCTION:
@@ -108,5 +125,9 @@ class _Linker(Evaluator):
         for owner in self.part(symbol, symbol.owner):
             for ancestor in self.lineage(owner)[1:]:
                 found = self.declared(ancestor.symbol, symbol.name) if ancestor.symbol else None
-                methods = tuple(v for v in found or () if v.symbol and v.symbol.kind == "method")
+                methods = tuple(
+                    v
+                    for v in found or ()
+                    if v.kind == Kind.FUNCTION and v.symbol and v.symbol.kind == "method"
+                )
                 self._add(symbol.id, Link.OVERRIDE, self.choose(methods, len(symbol.parameters)))

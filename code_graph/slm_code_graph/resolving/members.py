@@ -1,7 +1,16 @@
 """Finding a name in a module, a class and its ancestors, or an instance."""
 
 from slm_code_graph import languages
-from slm_code_graph.facts import WILDCARD, Definition, Facts, Flag, Op, extension_space, subspace
+from slm_code_graph.facts import (
+    WILDCARD,
+    Definition,
+    Facts,
+    Flag,
+    Op,
+    alternatives,
+    extension_space,
+    subspace,
+)
 from slm_code_graph.resolving.catalogue import Catalogue
 from slm_code_graph.resolving.modules import nearest
 from slm_code_graph.resolving.values import (
@@ -51,11 +60,9 @@ class Members:
 
     def read(self, found: Values) -> Values:
         """What reading these members yields: a property gives its result."""
-        if not any(value.symbol and value.symbol.flags & Flag.PROPERTY for value in found):
+        if not any(map(_is_property, found)):
             return found
-        return merge(
-            self.result_of(v, []) if v.symbol and v.symbol.flags & Flag.PROPERTY else (v,) for v in found
-        )
+        return merge([self.result_of(value, []) if _is_property(value) else (value,) for value in found])
 
     def _missing(self, value: Value, name: str) -> Values:
         """A member that the project does not declare comes from outside, if anything outside is in reach."""
@@ -103,7 +110,7 @@ class Members:
             return None
         if everywhere:  # each alternative counts, however many there are
             return tuple(
-                v for facts, e in found for part in _parts(facts, e) for v in self.evaluate(facts, part)
+                v for facts, e in found for part in alternatives(facts, e) for v in self.evaluate(facts, part)
             )
         return merge([self.evaluate(*each) for each in found])
 
@@ -146,7 +153,7 @@ class Members:
             given = self.type_arguments(holder) | {OWN: receiver}
             seen = merge(
                 (make(Kind.FUNCTION, "", v.symbol, [receiver, (holder,)]),)
-                if v.symbol and v.symbol.kind == "method" and not v.arguments
+                if v.kind == Kind.FUNCTION and v.symbol and v.symbol.kind == "method" and not v.arguments
                 else substitute((v,), given)
                 for v in own
             )
@@ -210,10 +217,9 @@ class Members:
         return [own, *(substitute((a,), given)[0] for a in self._ancestors[symbol.id])]
 
 
-def _parts(facts: Facts, expression: int) -> tuple[int, ...]:
-    op, _, _, operands = facts.expressions[expression]
-    return operands if op == Op.UNION else (expression,)
-
-
 def _is_one_of(symbol: Definition, values: Values) -> bool:
     return any(value.symbol and value.symbol.id == symbol.id for value in values)
+
+
+def _is_property(value: Value) -> bool:
+    return bool(value.kind == Kind.FUNCTION and value.symbol and value.symbol.flags & Flag.PROPERTY)

@@ -15,6 +15,10 @@ _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 
 
 def find_module(catalogue: Catalogue, importer: Facts, name: str) -> Values:
+    return catalogue.remember((importer.path, name), lambda: _find(catalogue, importer, name))
+
+
+def _find(catalogue: Catalogue, importer: Facts, name: str) -> Values:
     language = languages.load(importer.language)
     if language.family not in _CANDIDATES:
         return _by_file_name(catalogue, importer.path, name, language.family)

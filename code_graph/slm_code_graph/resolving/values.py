@@ -26,6 +26,7 @@ class Kind:
     GENERIC: Final = 10  # a type parameter; its argument is the bound
     CLASS_OF: Final = 11  # the type `type[X]`
     VARIABLE: Final = 12  # travels beside a top-level variable's values, to say where they came from
+    ARGUMENT: Final = 13  # stands for what callers pass, which is sought only when it matters
 
 
 OUTSIDE: Final = (Kind.FOREIGN, Kind.OPAQUE, Kind.OPAQUE_METHOD)
@@ -62,8 +63,13 @@ def merge(groups: Iterable[Values]) -> Values:
     return tuple(dict.fromkeys(value for group in known for value in group))[:MAX_VALUES]
 
 
+def argument_name(function: Definition, position: int | str = "", name: str = "") -> str:
+    """The name of an ARGUMENT value; without a position, a mark that the function's arguments are known."""
+    return f"{function.id} {position} {name}"
+
+
 def is_known(values: Values) -> bool:
-    return any(value.kind != Kind.VARIABLE for value in values)
+    return any(value.kind not in (Kind.VARIABLE, Kind.ARGUMENT) for value in values)
 
 
 def instances(types: Values) -> Values:
@@ -102,6 +108,8 @@ def substitute(values: Values, given: Mapping[str, Values]) -> Values:
 def _substituted(value: Value, given: Mapping[str, Values]) -> Values:
     if value.kind == Kind.GENERIC:
         return given.get(value.name) or (value,)
+    if value.kind == Kind.ARGUMENT and value.symbol and argument_name(value.symbol) in given:
+        return given.get(value.name, NOTHING)
     if value.name == OWN and OWN in given and value.kind in (Kind.INSTANCE, Kind.CLASS):
         return given[OWN] if value.kind == Kind.INSTANCE else classes(given[OWN])
     if not value.arguments:
@@ -113,7 +121,7 @@ def _substituted(value: Value, given: Mapping[str, Values]) -> Values:
 def infer(expected: Values, actual: Values, found: dict[str, Values]) -> None:
     """Learn type parameters by laying an argument over the type that is expected of it."""
     for pattern in expected:
-        if pattern.kind == Kind.GENERIC and is_known(actual):
+        if pattern.kind == Kind.ARGUMENT or (pattern.kind == Kind.GENERIC and is_known(actual)):
             found.setdefault(pattern.name, actual)
         elif pattern.kind == Kind.CLASS_OF:
             infer(argument(pattern, 0), instances(actual), found)
@@ -125,4 +133,4 @@ def infer(expected: Values, actual: Values, found: dict[str, Values]) -> None:
 
 
 def has_generics(values: Values) -> bool:
-    return any(v.kind == Kind.GENERIC or any(map(has_generics, v.arguments)) for v in values)
+    return any(v.kind in (Kind.GENERIC, Kind.ARGUMENT) or any(map(has_generics, v.arguments)) for v in values)

@@ -1,0 +1,115 @@
+"""Linking memories to code by hand, and reviewing those whose code has changed."""
+
+import os
+from typing import Annotated
+
+from pydantic import Field
+
+from slm_hooks.errors import SlmError
+from slm_mcp.operations.call import Call
+from slm_mcp.operations.code_replies import only, viewing
+from slm_mcp.operations.entries import Entry, counted, entry_fields
+from slm_mcp.operations.registry import Param, Reply, operation
+from slm_mcp.sessions.anchoring import Linker
+from slm_mcp.sessions.anchors import Anchors, anchor_at
+from slm_mcp.store import anchors, memories
+from slm_mcp.store.memories import Record
+from slm_mcp.text.budget import printable
+
+Id = Annotated[str, Param("A memory's id.")]
+
+
+class Anchored(Entry):
+    anchors: dict[str, str]  # each symbol or file, and whether it is current, changed or gone
+
+    def described(self) -> str:
+        links = "".join(f"\n  {state}: {printable(address)}" for address, state in self.anchors.items())
+        return self.line(80) + (links or "\n  It is linked to no code.")
+
+
+class Linked(Anchored, Reply):
+    def render(self) -> str:
+        return self.described()
+
+
+class Stale(Reply):
+    memories: list[Anchored]
+
+    def render(self) -> str:
+        if not self.memories:
+            return "No memory's code has changed."
+        advice = (
+            "`slm code confirm ID` keeps one as it is, `slm edit` corrects it, `slm retract` withdraws it."
+        )
+        count = counted(len(self.memories), "memory", "memories")
+        return "\n".join([*(one.described() for one in self.memories), f"{count} may be stale. {advice}"])
+
+
+@operation("code stale", example="slm code stale")
+def code_stale(call: Call) -> Stale:
+    """List the memories whose code has changed or gone since they were saved."""
+    with viewing(call) as view:
+        call.engine.part(Linker).catch_up(call.project, view)
+    links: dict[int, dict[str, str]] = {}
+    for anchor, state in call.engine.part(Anchors).every(call.project):
+        if state != "current":
+            links.setdefault(anchor.memory, {})[anchor.address] = state
+    with call.engine.store.read() as db:
+        records = memories.by_nums(db, sorted(links, reverse=True))
+    described = zip(records, entry_fields(call, records), strict=True)
+    return Stale(memories=[Anchored(**fields, anchors=links[record.num]) for record, fields in described])
+
+
+@operation("code confirm", example="slm code confirm k3vq7mx2ab")
+def code_confirm(call: Call, id: Id) -> Linked:
+    """Say that a memory still holds for its code as it is now, which clears the stale mark."""
+    record = _record(call, id)
+    call.engine.part(Anchors).confirm(call.project, record)
+    return _linked(call, record)
+
+
+@operation("code link", example="slm code link k3vq7mx2ab Cart.add")
+def code_link(
+    call: Call,
+    id: Id,
+    name: Annotated[str | None, Field(max_length=1000), Param("A symbol or a file.")] = None,
+    *,
+    remove: Annotated[bool, Param("Remove that link, or without a name all of them.")] = False,
+) -> Linked:
+    """Link a memory to a symbol or a file; without a name, show its links."""
+    record, project = _record(call, id), call.project
+    if remove:
+        found = call.engine.part(Anchors).of(project, [record.num])
+        chosen = [
+            a
+            for a in found
+            if name in (None, a.address, a.qualified, a.qualified.rpartition(".")[2] or a.path)
+        ]
+        with call.engine.store.write() as db:
+            anchors.update(db, [anchor._replace(origin="removed") for anchor in chosen])
+    elif name:
+        with viewing(call) as view:
+            file = call.path(name).resolve()
+            if os.path.isfile(file) and file.is_relative_to(view.root):
+                place = file.relative_to(view.root).as_posix(), ""
+            else:
+                place = (symbol := only(call, view, name)[0]).path, symbol.qualified
+            if not (anchor := anchor_at(view, record.num, project.num, "hand", *place)):
+                raise SlmError(f"{place[0]} cannot be read; check its permissions")
+        with call.engine.store.write() as db:
+            anchors.add(db, anchor)
+    return _linked(call, record)
+
+
+def _record(call: Call, id: str) -> Record:
+    scope = call.project.visible
+    with call.engine.store.read() as db:
+        return memories.require(db, scope, id)
+
+
+def _linked(call: Call, record: Record) -> Linked:
+    keeper = call.engine.part(Anchors)
+    checked = keeper.check(call.project, keeper.of(call.project, [record.num]), None)
+    return Linked(
+        **entry_fields(call, [record])[0], anchors={anchor.address: state for anchor, state in checked}
+    )
