@@ -1,0 +1,39 @@
+// The changes that can be made to a memory, wherever it is shown.
+
+import { change } from "./api.js";
+import { confirm, toast } from "./dialogs.js";
+import { h } from "./dom.js";
+import { clip, counted } from "./format.js";
+import { button } from "./parts.js";
+
+const SIMPLE = {
+  pin: ["Pin", "pin", "Pinned. Every conversation now starts with it."],
+  unpin: ["Unpin", "pin", "Unpinned."],
+  retract: ["Retract", "retract", "Retracted. It has left recall, and can be restored."],
+  restore: ["Restore", "restore", "Restored."],
+  approve: ["Approve", "check", "Approved. Assistants can now recall it."],
+};
+
+export function action(operation, memory, { label, symbol } = {}) {
+  const [usualLabel, usualSymbol, outcome] = SIMPLE[operation];
+  async function act() {
+    await change(operation, { id: memory.id });
+    toast(outcome);
+  }
+  return button(label ?? usualLabel, act, { symbol: symbol ?? usualSymbol });
+}
+
+/** Ask, and erase on a yes. `onagreed` runs first, since the memory is about to be gone. */
+export async function forget(memory, onagreed) {
+  const warning = "Every version, and all that was derived from it, is erased from the store and its backups.";
+  const content = [h("p.about", {}, `${warning} This cannot be undone.`), h("blockquote.text", {}, clip(memory.text, 300))];
+  if (!(await confirm("Forget this for good?", content, "Forget for good"))) return;
+  onagreed();
+  const { erased, receipt } = await change("forget", { ids: [memory.id] });
+  const said = [
+    `Erased ${counted(erased.length, "memory", "memories")}.`,
+    receipt.also_in.length > 0 && `Other memories hold the same words: ${receipt.also_in.join(", ")}.`,
+    receipt.files.length > 0 && `The text is still found in ${receipt.files.join(", ")}.`,
+  ];
+  toast(said.filter(Boolean).join(" "), { failed: !receipt.verified });
+}
