@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slm_mcp.maths import turboquant
+from slm_mcp.maths import frqad, turboquant
 from slm_mcp.maths.pairwise import Signal, trial
 from slm_mcp.maths.retention import retention, strength, tier
 
@@ -54,6 +54,21 @@ def test_no_trust_fades_three_times_as_fast(days, lasting):
 def test_strength_and_tiers_follow_the_formula():
     assert strength(10, 3, 0.4, 2, 1) == pytest.approx(10 * (1 + 2 * math.log(4) + 0.6 + 2 + 0.5))
     assert [tier(kept).bits for kept in (1, 0.8, 0.5, 0.2, 0.05, 0)] == [32, 8, 4, 2, 0, 0]
+
+
+def test_frqad_matches_the_length_of_the_geodesic():
+    # With equal means the geodesic is vertical, and its length is √2 |ln(s₂ / s₁)| for each coordinate.
+    query = unit(1, 16).astype(np.float64)
+    assert frqad.distance(query[0], query, np.array([4.0])) == pytest.approx(np.sqrt(16 * 2) * math.log(2))
+
+
+@given(st.integers(0, 100))
+def test_frqad_leaves_exact_vectors_their_cosine_and_doubts_a_coarse_match(seed):
+    query, other = unit(2, 384, seed)
+    near = (query + other)[None] / np.linalg.norm(query + other)
+    coarse = turboquant.decode(turboquant.encode(near, 2), 2, 384)
+    assert frqad.as_cosine(query, near, frqad.variances([32])) == pytest.approx(near @ query, abs=1e-5)
+    assert 0.85 * coarse @ query < frqad.as_cosine(query, coarse, frqad.variances([2])) < coarse @ query
 
 
 def clicks(count, seed, taste):
