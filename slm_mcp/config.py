@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from slm_hooks.errors import SlmError
 from slm_mcp.models.embedder import DEFAULT_MODEL
+from slm_mcp.models.reranker import DEFAULT_RERANKER
 from slm_mcp.text import git_urls
 
 
@@ -22,6 +23,9 @@ class ModelSettings(Section):
         default=DEFAULT_MODEL,
         min_length=1,
         description="A Hugging Face model or a folder. Changing it re-embeds the store in the background.",
+    )
+    reranker: str = Field(
+        default=DEFAULT_RERANKER, description="The cross-encoder of deep recall. Empty turns it off."
     )
     threads: int = Field(default=2, ge=1, le=64, description="Cores that a model may use.")
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 from slm_mcp.models.embedder import DEFAULT_MODEL
 from slm_mcp.models.fetch import fetch
 from slm_mcp.models.loader import cache_folder
+from slm_mcp.models.reranker import DEFAULT_RERANKER
 from tests.sandbox import Local, Sandbox
 
 # Tests run with a scratch HOME, so the models need a cache that outlasts it.
@@ -19,6 +20,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def models():
     fetch(DEFAULT_MODEL, cache_folder())
+    fetch(DEFAULT_RERANKER, cache_folder())
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.models.embedder import Embedder
+from slm_mcp.models.reranker import Reranker
 
 Floats = NDArray[np.float32]
 
@@ -44,3 +45,14 @@ class RememberedEmbedder:
     def _document(self, text: str) -> Floats:
         flat = self._outputs.get((self.id, "document", text), lambda: self._model.documents([text])[0])
         return flat.reshape(-1, self.dimensions)
+
+
+class RememberedReranker:
+    def __init__(self, model: Reranker, outputs: Outputs) -> None:
+        self._model, self._outputs = model, outputs
+
+    def scores(self, query: str, passages: Sequence[str]) -> Floats:
+        return np.concatenate([self._score(query, text) for text in passages])
+
+    def _score(self, query: str, text: str) -> Floats:
+        return self._outputs.get(("ce", query, text), lambda: self._model.scores(query, [text]))

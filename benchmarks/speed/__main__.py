@@ -69,7 +69,7 @@ def operations(
                     operation, saved[name][turn] if operation in ("show", "forget") else argument
                 )
                 samples[operation, name].append(seconds)
-                if operation == "remember" and "error" not in reply.lower():
+                if operation == "remember" and reply:
                     saved[name].append(reply)
         if operation == "recall":
             samples["prompt hook", "slm hook"] = [

@@ -80,7 +80,12 @@ class Served:
     def time(self, operation: str, argument: str) -> tuple[float, str]:
         tool, arguments = self._tools[operation](argument)
         start = time.perf_counter()
-        reply = self.session.call(tool, **arguments)
+        try:
+            reply = self.session.call(tool, **arguments)
+        except RuntimeError as error:
+            if "Duplicate content" not in str(error):  # one peer turns away what resembles a stored text
+                raise
+            reply = ""
         return time.perf_counter() - start, reply
 
     def close(self) -> None:

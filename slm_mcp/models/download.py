@@ -19,6 +19,10 @@ SETTINGS = ("*.json", "*/model.safetensors")  # the latter are the small heads t
 
 # Revision and SHA-256 of the weights, for the models that the ranker was measured with.
 PINNED = {
+    "sentence-transformers/all-MiniLM-L12-v2": (
+        "a50ef00143b4d5391434df20ae11632588ac25be",
+        "d2d541e5f101695ae495eacd867a8d025ecfe8f9674fb23aa6cf93cdb60a5542",
+    ),
     "sentence-transformers/all-MiniLM-L6-v2": (
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",

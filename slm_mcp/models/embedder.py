@@ -12,7 +12,7 @@ from slm_mcp.models.fetch import Card, Progress, fetch
 from slm_mcp.models.passages import PASSAGE_TOKENS, both_ends, passages
 from slm_mcp.models.torch_embedder import TorchEmbedder
 
-DEFAULT_MODEL = "intfloat/e5-small-v2"
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 

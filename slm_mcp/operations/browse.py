@@ -5,16 +5,23 @@ from typing import Annotated
 from pydantic import Field
 
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.entries import Entry, entries, entry_fields
+from slm_mcp.operations.entries import Entry, entries, entry_fields, lines
+from slm_mcp.operations.events import EventEntry, event_entry
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
+from slm_mcp.retrieval.events import surrounding
 from slm_mcp.store import keywords, memories
 from slm_mcp.store.memories import Kind, Status
 from slm_mcp.text.budget import clip, printable
 from slm_mcp.text.tables import table
 from slm_mcp.text.terms import query_terms
 
+_AROUND_TOKENS = 4000
+
 
 class Shown(Entry, Reply):
+    event: EventEntry | None = None  # with `around`, as are the turns
+    turns: list[Entry] = Field(default_factory=list)
+
     def render(self) -> str:
         details = {
             "at": self.at.isoformat(),
@@ -23,15 +30,25 @@ class Shown(Entry, Reply):
             **{name: getattr(self, name) for name in ("key", "ref", "session", "branch", "replaces")},
         }
         listed = "; ".join(f"{name} {' '.join(value.split())}" for name, value in details.items() if value)
+        if self.event:
+            return "\n".join([f"Event of {self.event.line()}", *lines(self.turns, _AROUND_TOKENS)])
         return f"{self.line()}\n({printable(listed)})"
 
 
 @operation("show", example="slm show k3vq7mx2ab", tool=Tool("reads"))
-def show(call: Call, id: Annotated[str, Param("An exact id.")]) -> Shown:
+def show(
+    call: Call,
+    id: Annotated[str, Param("An exact id.")],
+    *,
+    around: Annotated[int, Field(ge=0, le=50), Param("Also this many turns on each side of an episode.")] = 0,
+) -> Shown:
     """Show one memory in full."""
     with call.engine.store.read() as db:
         record = memories.require(db, call.project.visible, id)
-    return Shown(**entry_fields(call, [record])[0])
+        expands = around and record.kind == "episode" and record.session
+        event = event_entry(call, db, record) if expands else None
+        turns = surrounding(db, record, around) if expands else []
+    return Shown(**entry_fields(call, [record])[0], event=event, turns=entries(call, turns))
 
 
 class Listed(Reply):

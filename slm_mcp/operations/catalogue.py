@@ -10,6 +10,7 @@ _MODULES = (
     "recall",
     "forget",
     "browse",
+    "events",
     "versions",
     "feedback",
     "review",

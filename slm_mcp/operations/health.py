@@ -17,6 +17,7 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.failures import in_words
 from slm_mcp.operations.forget import forget
+from slm_mcp.operations.languages import check_languages
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.recall import recall
 from slm_mcp.operations.registry import Param, Reply, operation
@@ -159,6 +160,7 @@ _CHECKS: dict[str, Callable[[Call], str]] = {
     "settings": _check_settings,
     "store": _check_store,
     "model": _check_model,
+    "languages": check_languages,
     "round trip": _check_round_trip,
 }
 

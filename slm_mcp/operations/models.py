@@ -2,6 +2,7 @@
 
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.registry import Reply, operation
+from slm_mcp.operations.reranking import Reranking
 from slm_mcp.store import jobs
 
 
@@ -41,4 +42,9 @@ class Fetched(Reply):
 def fetch(call: Call) -> Fetched:
     """Download the models now, and finish any indexing that waits for them."""
     call.engine.retry_models()
-    return Fetched(degraded=embed_everything(call), embedding=call.engine.settings.models.embedding)
+    degraded = embed_everything(call)
+    if loading := call.engine.part(Reranking).loading(retry=True):
+        while not loading.done.wait(0.1):
+            call.progress("downloading the cross-encoder", *loading.downloaded)
+        degraded += [f"the cross-encoder is {loading.state}"] if loading.failure else []
+    return Fetched(degraded=degraded, embedding=call.engine.settings.models.embedding)

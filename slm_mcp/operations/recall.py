@@ -8,16 +8,29 @@ from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.embedding import BATCH
 from slm_mcp.ingest.saving import MAX_TEXT
+from slm_mcp.models.reranker import Reranker
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import DEFAULT_TOKENS, Entry, entry_fields, lines
 from slm_mcp.operations.registry import EndTime, Param, Reply, Time, Tool, operation
-from slm_mcp.retrieval.search import Depth, Query, search
+from slm_mcp.operations.reranking import Reranking
+from slm_mcp.retrieval.query import Depth, Hit, Query
+from slm_mcp.retrieval.search import search
 from slm_mcp.store import jobs, projects
+from slm_mcp.text.budget import printable, tokens
 from slm_mcp.text.moments import seconds
 
 
 class Result(Entry):
     score: float
+    offset: int  # about where in the text the passage that matched best begins
+    channels: dict[str, int] | None = None  # with `explain`: its rank in each channel that found it
+
+    def line(self, budget: int | None = None) -> str:
+        """A text that must be cut is shown from the passage that matched."""
+        if budget is None or not self.offset or tokens(self.text) <= budget:
+            return super().line(budget)
+        start = max(min(self.offset, len(self.text) - (budget - 2) * len(self.text) // tokens(self.text)), 0)
+        return Entry.line(self.model_copy(update={"text": "…" + self.text[start:]}), budget)
 
 
 class Recalled(Reply):
@@ -27,10 +40,27 @@ class Recalled(Reply):
     depth: Literal["light", "deep"]
     degraded: list[str]
     max_tokens: int
+    route: str | None = None  # with `explain`, as are the steps
+    steps: list[str] | None = None
 
     def render(self) -> str:
         notes = [f"Note: {cause}." for cause in self.degraded]
-        return "\n".join(notes + (lines(self.results, self.max_tokens) or ["No memory matches."]))
+        if self.results and self.confidence < _DOUBTFUL:
+            notes.append("These are weak matches, and may not answer the question.")
+        nothing = "No memory matches in what could be searched." if self.degraded else "No memory matches."
+        return "\n".join(notes + (lines(self.results, self.max_tokens) or [nothing]) + self._explanation())
+
+    def _explanation(self) -> list[str]:
+        if self.steps is None:
+            return []
+        said = ["", f"Route {self.route}, {self.depth} path, confidence {self.confidence:.2f}."]
+        for result in self.results:
+            ranks = ", ".join(f"{name} #{rank}" for name, rank in (result.channels or {}).items())
+            said.append(f"[{result.id}] score {result.score:.2f}: {ranks}")
+        return said + [printable(step) for step in self.steps]
+
+
+_DOUBTFUL = 0.3
 
 
 @operation(
@@ -54,10 +84,18 @@ def recall(
     max_tokens: Annotated[int | None, Field(ge=50, le=10_000), Param("The reply's budget.")] = None,
     since: Annotated[Time | None, Param("Only from this ISO time on.")] = None,
     until: Annotated[EndTime | None, Param("Only up to this ISO time.")] = None,
+    as_of: Annotated[EndTime | None, Param("What held at this ISO time.", in_tool=False)] = None,
     now: Annotated[Time | None, Param('The moment that "yesterday" counts from.', in_tool=False)] = None,
     all_projects: Annotated[bool, Param("Search other projects too.")] = False,
+    explain: Annotated[
+        bool, Param("Show each channel's part, the hops, and why the search stopped.", in_tool=False)
+    ] = False,
 ) -> Recalled:
-    """Search this project's and global memories, by keyword and by meaning."""
+    """Search this project's and global memories.
+
+    Without a limit, only the results that come near the best are given. A question that nothing stored is
+    about gets no results.
+    """
     if not query.strip():
         raise SlmError("the query is empty; say what to look for, or use `list`")
     engine, scope = call.engine, call.project.visible
@@ -70,30 +108,36 @@ def recall(
         if embedder
         else [f"keyword search only: the model is {engine.embedder_loading().state}"]
     )
-    found = search(
-        engine.indexes,
-        embedder,
-        Query(
-            query,
-            scope,
-            now or call.now,
-            limit,
-            depth,
-            seconds(since),
-            seconds(until),
-        ),
-    )
-    fields = entry_fields(call, [hit.record for hit in found.hits])
+
+    def reranker() -> Reranker | None:
+        reranking = engine.part(Reranking)
+        model = reranking.model(insist=depth == "deep") if embedder else None
+        if model is None and embedder and depth == "deep":
+            degraded.append(f"searched without the cross-encoder: it is {reranking.state}")
+        return model
+
+    asked = Query(query, scope, now or call.now, limit, depth, seconds(since), seconds(until), seconds(as_of))
+    found = search(engine.indexes, embedder, asked, reranker)
     return Recalled(
-        results=[
-            Result(**entry, score=round(hit.score, 4)) for entry, hit in zip(fields, found.hits, strict=True)
-        ],
+        results=_results(call, found.hits, explain),
         confidence=round(found.confidence, 3),
         abstained=not found.hits,
         depth=found.depth,
         degraded=degraded,
         max_tokens=max_tokens or DEFAULT_TOKENS,
+        route=found.route if explain else None,
+        steps=found.steps if explain else None,
     )
+
+
+def _results(call: Call, hits: list[Hit], explain: bool) -> list[Result]:
+    results = []
+    for entry, hit in zip(entry_fields(call, [hit.record for hit in hits]), hits, strict=True):
+        if hit.newer and not any(hit.newer in mark for mark in entry["marks"]):
+            entry["marks"].append(f"may be outdated: see {hit.newer}")
+        channels = hit.channels if explain else None
+        results.append(Result(**entry, score=round(hit.score, 4), offset=hit.offset, channels=channels))
+    return results
 
 
 def _catch_up(engine: Engine) -> list[str]:

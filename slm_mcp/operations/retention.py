@@ -61,6 +61,9 @@ class Retention(Reply):
 
 def _forecast(db: Connection, worn: list[Wear], now: float) -> list[Outlook]:
     sample = worn[:: len(worn) // _FORECAST_SAMPLE + 1]
+    # Whether an uncompressed note reads as a rule is slow to find out, and need be asked only once.
+    farthest = Ageing(db, now, now + _FORECAST_DAYS[-1] * DAY)
+    sample = [wear._replace(pinned=farthest.retention(wear) == 1, bits=0) for wear in sample]
     outlooks = []
     for days in _FORECAST_DAYS if sample else ():
         ageing = Ageing(db, now, now + days * DAY)

@@ -1,81 +1,142 @@
-"""What ranking needs of a project's memories, as arrays. It is a cache of SQLite, brought up to date before use."""
+"""What ranking needs of a project's memories, as arrays: a cache of SQLite, brought up to date before use."""
 
 import contextlib
+import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.store import keywords, memories, vectors
+from slm_mcp.retrieval.arrays import Floats, Growing, Mask, Rows
+from slm_mcp.retrieval.space import Space
+from slm_mcp.store import keywords, traits, vectors
 from slm_mcp.store.database import Connection, Store
 
-ROW = np.dtype([("num", "i8"), ("at", "f8"), ("length", "f4"), ("active", "?")])
-_COLUMNS = "num, at, length, status = 'active'"
+Grouping = Literal["event", "thread"]
+
+# In the order of `traits.layout`. `previous`, `event` and `thread` arrive as numbers and are kept as rows.
+_STORED = np.dtype(
+    [
+        ("num", "i8"),
+        ("at", "f8"),
+        ("length", "f4"),
+        ("active", "?"),
+        ("superseded_at", "f8"),
+        ("is_turn", "?"),
+        ("is_summary", "?"),
+        ("told_start", "f4"),
+        ("told_end", "f4"),
+        ("previous", "i4"),
+        ("event", "i4"),
+        ("thread", "i4"),
+        ("speaker", "i4"),
+    ]
+)
+_DERIVED = {"next": -1, "first_passage": -1, "passages": 0}
 _KEPT = 8
-
-
-class Growing:
-    """An array that rows can be appended to in amortised constant time."""
-
-    def __init__(self, empty: NDArray[Any]) -> None:
-        self._buffer = self.view = empty
-
-    def extend(self, rows: NDArray[Any]) -> None:
-        start, end = len(self.view), len(self.view) + len(rows)
-        if end > len(self._buffer):
-            self._buffer = np.empty((end + end // 4, *rows.shape[1:]), self.view.dtype)
-            if start:
-                self._buffer[:start] = self.view
-        self._buffer[start:end] = rows
-        self.view = self._buffer[:end]
+_CHUNK = 2048  # memories whose vectors are read at once
 
 
 class Index:
-    """Rows are memories by ascending number. Each passage vector names the row that owns it."""
+    """Rows are memories by ascending number. `index[name]` is a column, in which -1 means no row."""
 
     def __init__(self, projects: Sequence[int], model: str | None) -> None:
         self.projects, self.model = projects, model
-        self.rows = Growing(np.empty(0, ROW))
-        self.passages = Growing(np.empty((0, 0), np.float32))
-        self.owners = Growing(np.empty(0, np.int32))  # -1 for a passage that is out of date
+        self.space = Space()
+        self.speakers: dict[str | None, int] = {None: 0}
         self.lock = threading.Lock()
         self.changed: set[int] = set()
+        self._columns = {name: Growing(np.empty(0, _STORED[name])) for name in _STORED.names or ()}
+        self._columns |= {name: Growing(np.empty(0, np.int32)) for name in _DERIVED}
+        self._group_lengths: dict[Grouping, tuple[Floats, int]] = {}
         self._loaded = False
 
-    def locate(self, nums: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name].view
+
+    def __len__(self) -> int:
+        return len(self["num"])
+
+    def locate(self, nums: NDArray[np.int64]) -> tuple[Rows, Mask]:
         """The rows of those `nums` that are here, and which they are."""
-        known = self.rows.view["num"]
+        known = self["num"]
         rows = np.searchsorted(known, nums)
         here = rows < len(known)
         here[here] = known[rows[here]] == nums[here]
         return rows[here], here
 
-    def postings(self, db: Connection, term: str) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    def postings(self, db: Connection, term: str) -> tuple[Rows, NDArray[np.int64]]:
         nums, counts = keywords.postings(db, self.projects, term)
         rows, here = self.locate(nums)
         return rows, counts[here]
 
+    def group_lengths(self, grouping: Grouping) -> tuple[Floats, int]:
+        """The terms in each event or thread, at the row that stands for it, and how many there are."""
+        if grouping not in self._group_lengths:
+            lengths = np.bincount(self[grouping], self["length"], len(self))
+            self._group_lengths[grouping] = lengths, max(int(np.count_nonzero(lengths)), 1)
+        return self._group_lengths[grouping]
+
     def catch_up(self, db: Connection, changed: set[int]) -> None:
         if self._loaded and not changed:
             return
-        found = np.array(
-            memories.columns(db, _COLUMNS, self.projects, changed if self._loaded else None), ROW
+        speakers = self.speakers
+        stored = traits.layout(db, self.projects, changed if self._loaded else None)
+        found = np.fromiter(
+            ((*row[:-1], speakers.setdefault(row[-1], len(speakers))) for row in stored), _STORED
         )
         stale, _ = self.locate(np.fromiter(changed, np.int64))
-        self.rows.view["active"][stale] = False
-        if len(stale):
-            self.owners.view[np.isin(self.owners.view, stale)] = -1
-        rows, here = self.locate(found["num"])
-        self.rows.view[rows] = found[here]
-        self.rows.extend(found[~here])
-        if self.model and (loaded := list(vectors.load(db, found["num"].tolist(), self.model))):
-            owners, _ = self.locate(np.array([num for num, _ in loaded]))
-            self.owners.extend(np.repeat(owners, [len(passages) for _, passages in loaded]))
-            self.passages.extend(np.concatenate([passages for _, passages in loaded]))
+        self["active"][stale] = self["superseded_at"][stale] = 0  # unless they are still there
+        self._put_rows(found)
+        if self.model:
+            self._put_vectors(db, self.model, found["num"].tolist(), set(stale.tolist()))
+        self._group_lengths.clear()
         self._loaded = True
+
+    def _put_rows(self, found: NDArray[Any]) -> None:
+        rows, here = self.locate(found["num"])
+        new, start = found[~here], len(self)
+        for name in _STORED.names or ():
+            if name not in ("previous", "event", "thread"):
+                self[name][rows] = found[name][here]
+            self._columns[name].extend(new[name])
+        for name, initial in _DERIVED.items():
+            self._columns[name].extend(np.full(len(new), initial))
+        for name in ("event", "thread"):  # if the first member was erased, the row after it stands in
+            self[name][start:] = np.searchsorted(self["num"], new[name])
+        previous, linked = self.locate(new["previous"].astype(np.int64))
+        following = start + np.flatnonzero(linked)
+        self["previous"][start:] = -1
+        self["previous"][following], self["next"][previous] = previous, following
+
+    def _put_vectors(self, db: Connection, model: str, nums: list[int], stale: set[int]) -> None:
+        first, counts = self["first_passage"], self["passages"]
+        for start in range(0, len(nums), _CHUNK):
+            loaded = dict(vectors.load(db, nums[start : start + _CHUNK], model))
+            fresh = {}
+            for row, passages in zip(
+                self.locate(np.fromiter(loaded, np.int64))[0], loaded.values(), strict=True
+            ):
+                if counts[row] == len(passages):
+                    self.space.replace(first[row], passages)
+                else:
+                    if counts[row]:
+                        self.space.drop(first[row], counts[row])
+                    fresh[row] = passages
+                stale.discard(row)
+            if fresh:
+                rows, sizes = list(fresh), [len(passages) for passages in fresh.values()]
+                first[rows], counts[rows] = (
+                    list(itertools.accumulate(sizes[:-1], initial=len(self.space))),
+                    sizes,
+                )
+                self.space.append(np.repeat(rows, sizes), np.concatenate(list(fresh.values())))
+        for row in stale:  # erased, or left without a vector
+            self.space.drop(first[row], counts[row])
+            first[row], counts[row] = -1, 0
 
 
 class Indexes:

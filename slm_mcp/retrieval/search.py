@@ -1,90 +1,140 @@
-"""Keyword and semantic scores, fused."""
+"""A search from start to end: the light path, escalation to the deep one, reflection and abstention."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal
-
-import numpy as np
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval.index import Index, Indexes
+from slm_mcp.models.reranker import Reranker
+from slm_mcp.retrieval import reflection, rereading
+from slm_mcp.retrieval.arrays import best
+from slm_mcp.retrieval.channels import semantic
+from slm_mcp.retrieval.confidence import chance, signals
+from slm_mcp.retrieval.conflicts import current_first
+from slm_mcp.retrieval.index import Indexes
+from slm_mcp.retrieval.network import Weights, shipped
+from slm_mcp.retrieval.query import Depth, Found, Hit, Query
+from slm_mcp.retrieval.ranking import Ranking, rank
+from slm_mcp.retrieval.space import background
 from slm_mcp.store import memories
-from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
 from slm_mcp.store.vectors import Vectors
-from slm_mcp.text.terms import query_terms
 
-Depth = Literal["auto", "light", "deep"]
+__all__ = ["Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
+
+ESCALATE_BELOW = 0.7
+ABSTAIN_BELOW = 0.1
+SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.5, 0.9
+_DEEP_HOPS = 3
+_MOST = 12
+_MOST_FOR_ONE_FACT = 8
+_LEAST_ODDS = 1 / 30  # against the best hit, of one that is given when no limit is
+_SIMILAR = 0.55
+
+
+def search(
+    indexes: Indexes,
+    embedder: Embedder | None,
+    query: Query,
+    reranker: Callable[[], Reranker | None] = lambda: None,
+    weights: Weights | None = None,
+) -> Found:
+    """`reranker` is called only on the deep path, so that the model loads when it is first needed."""
+    return _Search(indexes, embedder, reranker, weights or shipped()).run(query)
 
 
 @dataclass(frozen=True)
-class Query:
-    text: str
-    projects: Sequence[int]
-    now: datetime  # in the user's zone
-    limit: int | None = None
-    depth: Depth = "auto"
-    since: float | None = None
-    until: float | None = None
+class _Search:
+    indexes: Indexes
+    embedder: Embedder | None
+    reranker: Callable[[], Reranker | None]
+    weights: Weights
 
+    def run(self, query: Query) -> Found:
+        if query.depth == "deep":
+            return self._deep(query, [])
+        ranking = self._rank(query, _MOST)
+        found = self._judged(query, ranking)
+        verdict = f"the light path's confidence is {found.confidence:.2f}"
+        if query.depth == "auto" and ranking and found.confidence < ESCALATE_BELOW:
+            return self._deep(query, [f"escalated: {verdict}"])
+        return replace(found, steps=[*found.steps, f"stopped: {verdict}"])
 
-@dataclass(frozen=True)
-class Hit:
-    record: Record
-    score: float
+    def _rank(self, query: Query, keep: int, hops: int = 1) -> Ranking | None:
+        keep = max(keep, query.limit or 0)
+        return rank(self.indexes, self.embedder, query, self.weights["ranker"], keep, hops)
 
-
-@dataclass(frozen=True)
-class Found:
-    hits: list[Hit]
-    confidence: float
-    depth: Literal["light", "deep"] = "light"
-
-
-def _keyword(index: Index, db: Connection, text: str) -> Vectors:
-    length = index.rows.view["length"]
-    scores = np.zeros(len(length), np.float32)
-    for term in query_terms(text):
-        rows, counts = index.postings(db, term)
-        rarity = np.log1p((len(length) - len(rows) + 0.5) / (len(rows) + 0.5))
-        scores[rows] += (
-            rarity * counts * 2.2 / (counts + 1.2 * (0.25 + 0.75 * length[rows] / max(length.mean(), 1)))
+    def _judged(self, query: Query, ranking: Ranking | None) -> Found:
+        if ranking is None:
+            return Found([], 0.0, steps=["no channel found a candidate"])
+        question, steps = ranking.candidates.question, ranking.candidates.pool.steps
+        evidence = signals(ranking)
+        confidence = chance(self.weights["confidence"], evidence)
+        # What holds every word asked for is a result, whatever a model makes of it.
+        if evidence["best_covered"] < 0.99 and chance(self.weights["answerable"], evidence) < ABSTAIN_BELOW:
+            steps = [*steps, "abstained: nothing here seems to be about this"]
+            return Found([], confidence, route=question.route, steps=steps)
+        hits = current_first(
+            ranking, query.limit or (_MOST if question.cues["several"] else _MOST_FOR_ONE_FACT)
         )
-    return scores / max(float(scores.max()), 1e-6)
+        if query.limit is None:
+            hits = [hit for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)]
+        return Found(hits, confidence, route=question.route, steps=steps)
 
+    def _deep(self, query: Query, steps: list[str]) -> Found:
+        ranking = self._rank(query, rereading.READ, _DEEP_HOPS)
+        # The cross-encoder reads English only.
+        if ranking and ranking.candidates.question.foreign < 0.5 and (model := self.reranker()):
+            ranking = rereading.blend(rereading.read(ranking, model, query.text), self.weights["blend"])
+            steps = [*steps, f"the cross-encoder read {len(ranking.read)} candidates"]
+        found = self._judged(query, ranking)
+        return self._reflected(query, replace(found, depth="deep", steps=steps + found.steps))
 
-def _semantic(index: Index, vector: Vectors | None) -> Vectors:
-    scores = np.zeros(len(index.rows.view) + 1, np.float32)
-    if vector is not None and len(index.owners.view):
-        np.maximum.at(scores, index.owners.view, index.passages.view @ vector)
-    return scores[:-1]
-
-
-def search(indexes: Indexes, embedder: Embedder | None, query: Query) -> Found:
-    vector = embedder.query(query.text) if embedder else None
-    with indexes.use(query.projects, embedder.id if embedder else None) as (index, db):
-        rows = index.rows.view
-        if not len(rows):
-            return Found([], 0.0)
-        semantic = _semantic(index, vector)
-        scores = _keyword(index, db, query.text) + semantic / max(6 * float(semantic.std()), 0.1)
-        allowed = (
-            rows["active"]
-            & (rows["at"] >= (query.since or -np.inf))
-            & (rows["at"] <= (query.until or np.inf))
+    def _reflected(self, query: Query, found: Found) -> Found:
+        """Search apart for each part of the question that the results leave out."""
+        hits, steps = list(found.hits), list(found.steps)
+        parts = [] if "reflection" in query.without else reflection.uncovered(query.text, hits)
+        for part in parts[: reflection.MOST_RETRIES]:
+            retry = self.run(replace(query, text=part, depth="light", limit=1))
+            known = {hit.record.num for hit in hits}
+            is_new = (
+                retry.confidence >= ESCALATE_BELOW and retry.hits and retry.hits[0].record.num not in known
+            )
+            steps.append(
+                f"retried {part[:80]!r}: {'found ' + retry.hits[0].record.id if is_new else 'nothing new'}"
+            )
+            if is_new:
+                place = min(len(hits), 1 if query.limit and query.limit <= 3 else 2)
+                hits.insert(
+                    place, replace(retry.hits[0], score=hits[place - 1].score) if hits else retry.hits[0]
+                )
+                found = replace(found, confidence=found.confidence if known else retry.confidence)
+        reason = (
+            "each part has been searched for" if parts else "no part of the question is left to search for"
         )
-        candidates = np.flatnonzero(allowed & (scores > 0))
-        best = candidates[np.argsort(-scores[candidates], kind="stable")[: query.limit or 5]]
-        score_of = dict(zip(rows["num"][best].tolist(), scores[best].tolist(), strict=True))
-        hits = [Hit(record, score_of[record.num]) for record in memories.by_nums(db, list(score_of))]
-    return Found(hits, float(semantic[best].max(initial=0)))
+        if len(parts) > reflection.MOST_RETRIES:
+            reason = f"{reflection.MOST_RETRIES} retries is the limit"
+        return replace(found, hits=hits[: query.limit], steps=[*steps, f"stopped: {reason}"])
 
 
-def relevant(indexes: Indexes, embedder: Embedder | None, query: Query) -> list[Hit]:
+def relevant(
+    indexes: Indexes, embedder: Embedder | None, query: Query, weights: Weights | None = None
+) -> list[Hit]:
     """Only the memories worth showing unasked, beside a prompt. Usually none."""
-    found = search(indexes, embedder, query)
-    return found.hits[:1] if found.confidence > 0.85 else []
+    weights = weights or shipped()
+    ranking = rank(indexes, embedder, query, weights["ranker"], _MOST)
+    if ranking is None:
+        return []
+    passed = set()
+    for position, place in enumerate(ranking.order[:3].tolist()):
+        record = ranking.records[place]
+        needed = SHOW_TURN_ABOVE if record.kind == "episode" or position else SHOW_NOTE_ABOVE
+        if chance(weights["gate"], signals(ranking, position)) > needed:
+            passed.add(float(ranking.scores[place]))
+    # A successor takes its predecessor's score, and so passes with it.
+    outdated = {ranking.records[place].num for place in ranking.overruled if place in ranking.records}
+    hits = current_first(ranking, _MOST) if passed else []
+    return [hit for hit in hits if hit.score in passed and hit.record.num not in outdated][: query.limit]
 
 
 def similar(
@@ -92,11 +142,8 @@ def similar(
 ) -> list[Record]:
     """The few other active notes that say nearly the same as `record`, and so may repeat or contradict it."""
     with indexes.use(projects, embedder.id) as (index, db):
-        scores = _semantic(index, vectors[0]) * index.rows.view["active"]
-        near = np.flatnonzero(scores > 0.9)
-        nums = index.rows.view["num"][near[np.argsort(-scores[near])[:10]]].tolist()
-        return [
-            other
-            for other in memories.by_nums(db, nums)
-            if other.num != record.num and other.kind != "episode"
-        ][:3]
+        others = index["active"] & ~index["is_turn"] & (index["num"] != record.num)
+        if not len(index.space) or not others.any():
+            return []
+        cosines = semantic.compare(index, vectors[0], background(embedder).vectors, others).rows
+        return memories.by_nums(db, index["num"][best(cosines * (cosines > _SIMILAR), 3)].tolist())

@@ -241,7 +241,7 @@ def page(
         conditions["num IN (SELECT value FROM json_each(?))"] = each(among)
     where, values = " AND ".join(conditions), conditions.values()
     if notes:
-        where += " AND kind != 'episode' AND kind != 'summary'"
+        where += " AND kind NOT IN ('episode', 'summary')"
     found = list(select(db, f"{where} ORDER BY at DESC, num DESC LIMIT ? OFFSET ?", *values, limit, offset))
     return found, scalar(db, f"SELECT count(*) FROM memories WHERE {where}", *values)
 

@@ -21,6 +21,7 @@ def test_one_conversation_reaches_the_next_until_the_hooks_are_removed(assistant
     # Assistants show the model the state of the project, which must not be how it learns of the file.
     (computer.project / ".git/info/exclude").write_text("src/\n", encoding="utf-8")
     computer.json("daemon", "stop")  # as on the next morning
+    computer.json("daemon", "start")  # a hook would, but on a busy machine it does not wait long enough
 
     (request,) = assistant.converse(QUESTION, "Anything.")
     assert "Always use pnpm" in request

@@ -1,0 +1,57 @@
+"""From a query to its candidates and their features: all of a search that needs no learned weights."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slm_mcp.models.embedder import Embedder
+from slm_mcp.retrieval.arrays import Floats, Mask
+from slm_mcp.retrieval.features import Columns, describe
+from slm_mcp.retrieval.gathering import CANDIDATES, Pool, gather
+from slm_mcp.retrieval.index import Index
+from slm_mcp.retrieval.query import Query
+from slm_mcp.retrieval.question import Question, read
+from slm_mcp.store.database import Connection
+
+_MOST_YEARS = 6  # that a date without a year may stand for
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    question: Question
+    pool: Pool
+    searched: int  # the memories that the filters let through
+    nums: NDArray[np.int64]
+    columns: Columns
+    alike: Floats  # the cosine of each with each other
+
+
+def find(
+    index: Index, db: Connection, embedder: Embedder | None, query: Query, hops: int = 1
+) -> Candidates | None:
+    allowed = _allowed(index, query)
+    if not allowed.any():
+        return None
+    first, last = ((_EPOCH + timedelta(seconds=at)).year for at in (index["at"].min(), index["at"].max()))
+    question = read(query.text, query.now, index.speakers, range(first, last + 1)[-_MOST_YEARS:])
+    size = max(CANDIDATES, 2 * (query.limit or 0))
+    pool = gather(index, db, embedder, question, allowed, size=size, hops=hops, without=query.without)
+    if not len(pool.rows):
+        return None
+    columns, alike = describe(index, db, question, pool, query.without)
+    return Candidates(question, pool, int(np.count_nonzero(allowed)), index["num"][pool.rows], columns, alike)
+
+
+def _allowed(index: Index, query: Query) -> Mask:
+    """Filters apply before any ranking, so that what they leave is never crowded out."""
+    allowed: Mask = index["active"]
+    if query.as_of is not None:
+        allowed = (allowed | (index["superseded_at"] > query.as_of)) & (index["at"] <= query.as_of)
+    if query.since is not None:
+        allowed = allowed & (index["at"] >= query.since)
+    if query.until is not None:
+        allowed = allowed & (index["at"] <= query.until)
+    return allowed

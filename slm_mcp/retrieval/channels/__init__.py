@@ -1,0 +1,1 @@
+"""The seven ways of finding candidates, one to a file."""

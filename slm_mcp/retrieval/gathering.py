@@ -1,0 +1,139 @@
+"""Running the channels that a query's route calls for, and pooling what they find by weighted RRF."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from slm_mcp.models.embedder import Embedder
+from slm_mcp.retrieval.arrays import Floats, Mask, Rows, best, of_peak
+from slm_mcp.retrieval.channels import consolidated, entity, hopfield, keyword, semantic, spreading, temporal
+from slm_mcp.retrieval.index import Index
+from slm_mcp.retrieval.question import Question, Route
+from slm_mcp.retrieval.space import background
+from slm_mcp.store.database import Connection
+
+CHANNELS = {
+    "semantic": 1.2,
+    "keyword": 1.0,
+    "entity": 1.0,
+    "temporal": 1.0,
+    "spreading": 1.0,
+    "consolidated": 0.8,
+    "hopfield": 0.8,
+}
+_WEIGHTS = CHANNELS | {"entity and time": 2.0}
+# An identifier is either there or not: its neighbours and look-alikes are noise.
+_SKIPPED: dict[Route, set[str]] = {"lookup": {"spreading", "consolidated", "hopfield"}}
+_RRF_K = 15
+_PER_CHANNEL = 60
+CANDIDATES = 100
+_PATTERNS = 150
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The candidates, and what the channels worked out. Unless noted, an array has a value for every row."""
+
+    rows: Rows
+    ranks: dict[str, dict[int, int]]  # by channel and row, from 1
+    rrf: Floats  # for each candidate
+    matches: keyword.Matches
+    nearness: semantic.Nearness
+    trust: float  # how far the model understands the query's script, from 0 to 1
+    signals: dict[str, Floats]
+    steps: list[str]
+
+
+def gather(
+    index: Index,
+    db: Connection,
+    embedder: Embedder | None,
+    question: Question,
+    allowed: Mask,
+    *,
+    size: int = CANDIDATES,
+    hops: int = 1,
+    without: frozenset[str] = frozenset(),
+) -> Pool:
+    running = set(CHANNELS) - without - _SKIPPED.get(question.route, set())
+    matches = keyword.match(index, db, question.terms if "keyword" in running else [], allowed)
+    nearness, trust = _meaning(index, embedder if "semantic" in running else None, question, allowed)
+    nothing = np.zeros(len(index), np.float32)
+    signals = dict.fromkeys(("named", "spoken", "hopped", "spreading", "consolidated", "hopfield"), nothing)
+    signals["keyword"] = keyword.scores(index, matches)
+    signals["event"] = keyword.group_scores(index, matches, "event") if "consolidated" in running else nothing
+    signals["thread"] = (
+        keyword.group_scores(index, matches, "thread") if "consolidated" in running else nothing
+    )
+    if len(nearness.passages) and not index["passages"].all():
+        # A memory that awaits its vector, or has faded past having one, is taken to mean what its words say.
+        guess = 0.8 * nearness.rows.max() * of_peak(signals["keyword"])
+        nearness.rows[:] = np.where(index["passages"] > 0, nearness.rows, guess)
+    meaning = of_peak(nearness.rows) * np.float32(max(trust, 0.2))
+    fused = of_peak(of_peak(signals["keyword"]) + meaning)
+    lists = {"semantic": nearness.rows, "keyword": signals["keyword"]}
+    steps: list[str] = []
+
+    faint = (fused + np.float32(0.01)) * allowed  # a date or a name finds a memory that no word does
+    if "entity" in running and (question.entities or question.speakers):
+        signals["named"] = entity.named(index, db, question.entities)
+        signals["spoken"] = np.isin(index["speaker"], question.speakers).astype(np.float32)
+        lists["entity"] = faint * (signals["named"] + signals["spoken"])
+    if "temporal" in running and question.periods:
+        lists["temporal"] = faint * temporal.dated(index, question.periods)
+        if "entity" in lists:
+            lists["entity and time"] = lists["entity"] * (lists["temporal"] > 0)
+    for name in lists.keys() & {"entity", "temporal"}:
+        fused = fused + np.float32(0.3) * of_peak(lists[name])
+    signals["fused"] = fused = of_peak(fused)
+
+    if (
+        "entity" in running
+        and question.route != "lookup"
+        and (question.entities or question.route == "multi-hop")
+    ):
+        reached, steps = entity.hop(index, db, question.entities, fused, hops)
+        signals["hopped"] = reached * allowed
+        lists["entity"] = of_peak(lists.get("entity", nothing)) + signals["hopped"]
+    if "spreading" in running:
+        lists["spreading"] = signals["spreading"] = of_peak(spreading.activation(index, db, fused, allowed))
+    if "consolidated" in running:
+        signals["consolidated"] = consolidated.members(index, db, signals["event"], meaning, fused) * allowed
+        lists["consolidated"] = signals["consolidated"] * (1 + np.float32(0.3) * fused)
+    if "hopfield" in running and len(nearness.passages):
+        lists["hopfield"] = signals["hopfield"] = _completed(index, nearness, fused)
+
+    depth = max(_PER_CHANNEL, size * _PER_CHANNEL // CANDIDATES)
+    ranks = {
+        name: {row: rank for rank, row in enumerate(best(s, depth).tolist(), 1)} for name, s in lists.items()
+    }
+    rows, rrf = _pooled(ranks, size)
+    return Pool(rows, ranks, rrf, matches, nearness, trust, signals, steps)
+
+
+def _meaning(
+    index: Index, embedder: Embedder | None, question: Question, allowed: Mask
+) -> tuple[semantic.Nearness, float]:
+    if embedder is None or not len(index.space):
+        return semantic.absent(index), 0.0
+    ordinary, is_multilingual = background(embedder)
+    nearness = semantic.compare(index, embedder.query(question.gist), ordinary, allowed)
+    return nearness, 1.0 if is_multilingual else 1 - question.foreign
+
+
+def _completed(index: Index, nearness: semantic.Nearness, fused: Floats) -> Floats:
+    scores = np.zeros(len(index), np.float32)
+    if len(rows := best(fused, _PATTERNS)):
+        patterns = index.space.centred(semantic.best_passages(index, nearness, rows)[0])
+        scores[rows] = hopfield.recalled(patterns, nearness.direction, fused[rows] / 2)
+    return scores
+
+
+def _pooled(ranks: dict[str, dict[int, int]], size: int) -> tuple[Rows, Floats]:
+    totals: dict[int, float] = defaultdict(float)
+    for name, ranked in ranks.items():
+        for row, rank in ranked.items():
+            totals[row] += _WEIGHTS[name] / (_RRF_K + rank)
+    rows = sorted(totals, key=totals.__getitem__, reverse=True)[:size]
+    return np.array(rows, np.intp), np.array([totals[row] for row in rows], np.float32)

@@ -1,0 +1,70 @@
+"""Candidates in the ranker's order, with their records."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from slm_mcp.models.embedder import Embedder
+from slm_mcp.retrieval.arrays import Floats, Rows
+from slm_mcp.retrieval.candidates import Candidates, find
+from slm_mcp.retrieval.features import matrix
+from slm_mcp.retrieval.index import Indexes
+from slm_mcp.retrieval.network import Network, shipped
+from slm_mcp.retrieval.query import Hit, Query
+from slm_mcp.store import claims, memories
+from slm_mcp.store.memories import Record
+
+
+def feature_names() -> list[str]:
+    """The columns of `Hit.features`, and of the features that `Query.adjust` is given."""
+    return shipped()["ranker"].names
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`order` lists the leading candidates' places, best first. The arrays and dicts are by place."""
+
+    candidates: Candidates
+    features: Floats
+    learned: Floats  # the ranker's own logits
+    scores: Floats  # after `Query.adjust`, and after the cross-encoder on the deep path
+    order: Rows
+    records: dict[int, Record]
+    overruled: dict[int, int]  # the place of the note that a rule knows to prevail
+    read: dict[int, float] = field(default_factory=dict)  # the cross-encoder's logits
+
+    def hit(self, place: int) -> Hit:
+        pool = self.candidates.pool
+        row = int(pool.rows[place])
+        channels = {name: ranks[row] for name, ranks in pool.ranks.items() if row in ranks}
+        offset = int(self.candidates.columns["passage_place"][place] * len(self.records[place].text))
+        return Hit(self.records[place], float(self.scores[place]), self.features[place], channels, offset)
+
+    def rescored(self, scores: Floats) -> "Ranking":
+        return replace(self, scores=scores, order=self.order[np.argsort(-scores[self.order], kind="stable")])
+
+
+def rank(
+    indexes: Indexes, embedder: Embedder | None, query: Query, ranker: Network, keep: int, hops: int = 1
+) -> Ranking | None:
+    """The best `keep` candidates, or None if no channel found anything."""
+    with indexes.use(query.projects, embedder.id if embedder else None) as (index, db):
+        candidates = find(index, db, embedder, query, hops)
+        if candidates is None:
+            return None
+        nums = candidates.nums
+        features = matrix(candidates.columns, ranker.names, len(nums))
+        learned = ranker(features)
+        scores = query.adjust(db, nums, features, learned.copy()) if query.adjust else learned
+        order = np.argsort(-scores, kind="stable")[:keep].tolist()
+        places = {num: place for place, num in enumerate(nums.tolist())}
+        notes = [int(nums[place]) for place in order if not candidates.columns["is_turn"][place]]
+        conflicts = claims.overruled(db, notes) if notes else {}
+        overruled = {
+            places[num]: places[other.num] for num, other in conflicts.items() if other.num in places
+        }
+        order = list(dict.fromkeys([*order, *overruled.values()]))
+        records = {places[record.num]: record for record in memories.by_nums(db, nums[order].tolist())}
+    # A memory erased an instant ago can be in the index and not in the snapshot.
+    present = np.array(list(records), np.intp)
+    return Ranking(candidates, features, learned, scores, present, records, overruled) if records else None
