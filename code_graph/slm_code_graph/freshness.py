@@ -151,7 +151,8 @@ class Tree:
                 self._folders.clear()
                 self.stamps.clear()
                 raise CodeGraphError(
-                    f"{self._root} holds over {MAX_FILES:,} source files or folders; list those to leave out in .slmignore"
+                    f"{self._root} holds over {MAX_FILES:,} source files or folders; "
+                    "list those to leave out in .slmignore"
                 )
 
     def _is_new(self, name: str, rules: files.Rules) -> bool:

@@ -24,6 +24,7 @@ from slm_code_graph.view import View
 MAX_INLINE_FILES = 12
 MAX_INLINE_RELINKS = 80
 _GENERATIONS = itertools.count(1)
+_FOREVER = 86_400.0  # seconds
 
 
 class CodeGraph:
@@ -47,25 +48,29 @@ class CodeGraph:
     def view(self, patience: float | None = None) -> Iterator[View]:
         """Catch up with the files, then lend a view.
 
-        If a large update takes over `patience` seconds, raises `StillIndexing` and lets it run on.
+        If a large update or another view takes over `patience` seconds, raises `StillIndexing` and lets it run on.
         """
         deadline = None if patience is None else time.monotonic() + patience
-        while True:
-            with self._lock:
-                try:
-                    job = self._catch_up()
-                    if job is None:
-                        yield View(self._db, self.root, self._generation, self._tree.every_file)
-                        return
-                except apsw.CorruptError as error:
-                    self.clear()
-                    raise CodeGraphError(
-                        "the code graph was damaged and will be rebuilt; ask again"
-                    ) from error
-            if not wait([job], deadline and max(deadline - time.monotonic(), 0)).done:
-                raise StillIndexing(
-                    f"the code ({len(self._tree.stamps):,} files) is being indexed; ask again shortly"
-                )
+
+        def left() -> float:
+            return _FOREVER if deadline is None else max(deadline - time.monotonic(), 0)
+
+        while self._lock.acquire(timeout=left()):
+            try:
+                job = self._catch_up()
+                if job is None:
+                    yield View(self._db, self.root, self._generation, self._tree.every_file)
+                    return
+            except apsw.CorruptError as error:
+                self.clear()
+                raise CodeGraphError("the code graph was damaged and will be rebuilt; ask again") from error
+            finally:
+                self._lock.release()
+            if not wait([job], left()).done:
+                break
+        raise StillIndexing(
+            f"the code ({len(self._tree.stamps):,} files) is being indexed; ask again shortly"
+        )
 
     @property
     def is_building(self) -> bool:

@@ -119,9 +119,9 @@ def _code(parsed: Parsed, source: bytes) -> Parsed:
         return parsed._replace(problem="nested too deeply")
     symbols, words = [], []
     place = " ".join(words_of(parsed.path.rpartition(".")[0]))
-    for identity, parent, *position in placements:
+    for identity, parent, line, end_line, body in placements:
         d = facts.definitions[identity]
-        symbols.append((identity, parent, d.name, d.qualified, d.kind, d.flags, *position))
+        symbols.append((identity, parent, d.name, d.qualified, d.kind, d.flags, line, end_line, body))
         if not d.flags & Flag.LOCAL:
             context = " ".join([*words_of(d.qualified.rpartition(".")[0]), place])
             words.append((identity, " ".join(words_of(d.name)), context))

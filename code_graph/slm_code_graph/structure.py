@@ -43,7 +43,7 @@ class Structure:
             UNION ALL SELECT target, source FROM edges WHERE kind = {Link.OVERRIDE}
             UNION ALL SELECT parent, id FROM symbols WHERE flags & {Flag.LOCAL}"""
         )
-        self._graph.extend_from_edge_list((nodes[a], nodes[b]) for a, b in edges if a in nodes and b in nodes)
+        self._graph.add_edges_from((nodes[a], nodes[b], None) for a, b in edges if a in nodes and b in nodes)
 
     def _symbols(self, nodes: Sequence[int]) -> list[Symbol]:
         by_id = {symbol.id: symbol for symbol in self._view.symbols(self._graph[node] for node in nodes)}
@@ -94,7 +94,7 @@ class Structure:
         graph = self._graph.copy()
         graph.reverse()
         goal = graph.add_node(0)
-        graph.extend_from_edge_list((goal, self._nodes[end.id]) for end in ends if end.id in self._nodes)
+        graph.add_edges_from((goal, self._nodes[end.id], None) for end in ends if end.id in self._nodes)
         routes = rustworkx.dijkstra_shortest_paths(graph, goal)
         wanted = [self._nodes[start.id] for start in starts if start.id in self._nodes]
         wanted = wanted if starts else [node for node in routes if not graph.out_degree(node)]

@@ -71,6 +71,14 @@ def follow(view: View, old: Trace) -> Trace | None:
     return trace(view, *best[2:]) if best and best[0] >= MIN_LIKENESS else None
 
 
+def may_be_in(old: Trace, lines: list[str]) -> bool:
+    """Whether the code can have moved to a file of these lines. It is a cheap guess that needs no graph."""
+    if not old.qualified:
+        return _likeness(old.sketch, _sketch(lines)) >= MIN_LIKENESS
+    name = old.qualified.rpartition(".")[2]
+    return any(name in line for line in lines)
+
+
 def _digest(overloads: Sequence[Symbol]) -> int:
     return overloads[0].digest if len(overloads) == 1 else digest(str([s.digest for s in overloads]).encode())
 

@@ -170,7 +170,7 @@ class View:
     def summary(self) -> Summary:
         def counts(column: str, condition: str) -> dict[str, int]:
             query = f"SELECT {column}, count(*) FROM files WHERE {condition} GROUP BY 1 ORDER BY 2 DESC, 1"
-            return {name: count for name, count in self.db.execute(query)}
+            return dict(self.db.execute(query))
 
         return Summary(
             counts("language", f"language != '{MANIFEST}' AND file IN (SELECT file FROM facts)"),

@@ -10,6 +10,8 @@ from slm_mcp.operations.backups import back_up_when_due
 from slm_mcp.operations.maintain import maintain_when_idle
 from slm_mcp.operations.mode import read_in_background
 from slm_mcp.sessions import catching_up
+from slm_mcp.sessions.anchoring import Linker
+from slm_mcp.sessions.graphs import Graphs
 from slm_mcp.sessions.observing import Watcher
 
 Step = Callable[[Engine], bool]
@@ -21,6 +23,8 @@ STEPS: dict[str, Step] = {
     "capturing conversations": catching_up.step,
     "observing edits": lambda engine: engine.part(Watcher).flush(due_only=True),
     "embedding": lambda engine: engine.embed_waiting() > 0,
+    "anchoring notes": lambda engine: engine.part(Linker).step(),
+    "embedding symbols": lambda engine: engine.part(Graphs).embed_waiting(),
     "recording use": lambda engine: engine.journal.flush(),
     "learning habits": lambda engine: engine.habits.step(),
     "maintenance": maintain_when_idle,

@@ -1,18 +1,19 @@
 """Linking memories to code by hand, and reviewing those whose code has changed."""
 
-import os
 from typing import Annotated
 
 from pydantic import Field
 
+from slm_code_graph.view import View
 from slm_hooks.errors import SlmError
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.code_replies import only, viewing
+from slm_mcp.operations.code_replies import only, project_file, viewing
 from slm_mcp.operations.entries import Entry, counted, entry_fields
 from slm_mcp.operations.registry import Param, Reply, operation
-from slm_mcp.sessions.anchoring import Linker
+from slm_mcp.sessions.anchoring import Linker, relate
 from slm_mcp.sessions.anchors import Anchors, anchor_at
 from slm_mcp.store import anchors, memories
+from slm_mcp.store.anchors import Anchor
 from slm_mcp.store.memories import Record
 from slm_mcp.text.budget import printable
 
@@ -78,27 +79,38 @@ def code_link(
 ) -> Linked:
     """Link a memory to a symbol or a file; without a name, show its links."""
     record, project = _record(call, id), call.project
-    if remove:
-        found = call.engine.part(Anchors).of(project, [record.num])
-        chosen = [
-            a
-            for a in found
-            if name in (None, a.address, a.qualified, a.qualified.rpartition(".")[2] or a.path)
-        ]
-        with call.engine.store.write() as db:
-            anchors.update(db, [anchor._replace(origin="removed") for anchor in chosen])
-    elif name:
+    if name or remove:
         with viewing(call) as view:
-            file = call.path(name).resolve()
-            if os.path.isfile(file) and file.is_relative_to(view.root):
-                place = file.relative_to(view.root).as_posix(), ""
+            if name and not remove:
+                changed = [_by_hand(call, view, record, name)]
             else:
-                place = (symbol := only(call, view, name)[0]).path, symbol.qualified
-            if not (anchor := anchor_at(view, record.num, project.num, "hand", *place)):
-                raise SlmError(f"{place[0]} cannot be read; check its permissions")
-        with call.engine.store.write() as db:
-            anchors.add(db, anchor)
+                changed = [anchor._replace(origin="removed") for anchor in _named(call, record, name)]
+            with call.engine.store.write() as db:
+                for anchor in changed:
+                    anchors.add(db, anchor)
+                relate(db, view, project.num, [record.num])
     return _linked(call, record)
+
+
+def _by_hand(call: Call, view: View, record: Record, name: str) -> Anchor:
+    if path := project_file(call, view, name):
+        qualified = ""
+    else:
+        symbol = only(call, view, name)[0]
+        path, qualified = symbol.path, symbol.qualified
+    if not (anchor := anchor_at(view, record.num, call.project.num, "hand", path, qualified)):
+        raise SlmError(f"{path} cannot be read; check its permissions")
+    return anchor
+
+
+def _named(call: Call, record: Record, name: str | None) -> list[Anchor]:
+    found = call.engine.part(Anchors).of(call.project, [record.num])
+    chosen = [a for a in found if name in (None, a.address, a.qualified, a.qualified.rpartition(".")[2])]
+    if name and not chosen:
+        raise SlmError(
+            f"{record.id} has no link to {name[:80]!r}; `slm code link {record.id}` lists its links"
+        )
+    return chosen
 
 
 def _record(call: Call, id: str) -> Record:

@@ -34,7 +34,8 @@ class Indexed(CodeReply):
         languages = ", ".join(f"{count:,} {name}" for name, count in self.languages.items())
         lines = [
             f"{counted(sum(self.languages.values()), 'file')}{f' ({languages})' if languages else ''}, "
-            f"{counted(self.symbols, 'symbol')}, {counted(self.calls, 'resolved call')}, {self.unresolved:,} unresolved."
+            f"{counted(self.symbols, 'symbol')}, "
+            f"{counted(self.calls, 'resolved call')}, {self.unresolved:,} unresolved."
         ]
         if self.problems:
             causes = ", ".join(f"{count:,} {cause}" for cause, count in self.problems.items())
@@ -51,7 +52,7 @@ def code_index(
     Every other code command does so too; this one also links older notes to code that has appeared since.
     """
     with viewing(call, afresh=rebuild) as view:
-        call.engine.part(Linker).catch_up(call.project, view, from_start=True)
+        call.engine.part(Linker).renew(call.project, view)
         return Indexed(**view.summary()._asdict())
 
 

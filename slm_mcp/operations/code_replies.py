@@ -13,9 +13,10 @@ from slm_hooks.errors import SlmError
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, entries
 from slm_mcp.operations.registry import Param, Reply
+from slm_mcp.sessions.anchoring import Linker
 from slm_mcp.sessions.anchors import Anchors
 from slm_mcp.sessions.graphs import Graphs
-from slm_mcp.store import memories
+from slm_mcp.store import anchors, memories
 from slm_mcp.text.budget import clip, printable, shares, tokens
 
 TOOL_PATIENCE = 25.0  # seconds; clients give up on a tool after about a minute
@@ -66,7 +67,7 @@ class Section(NamedTuple):
 
 
 class CodeReply(Reply):
-    max_tokens: int = Field(DEFAULT_TOKENS, exclude=True)
+    max_tokens: int = Field(default=DEFAULT_TOKENS, exclude=True)
 
     def fitted(self, head: Sequence[str], sections: Sequence[Section]) -> str:
         """Short sections stay whole and long ones share the rest; each says how many lines it lost."""
@@ -98,11 +99,18 @@ def patience(call: Call) -> float | None:
     return TOOL_PATIENCE if call.sender.surface == "mcp" else None
 
 
+def project_file(call: Call, view: View, given: str) -> str | None:
+    """The path within the project, if `given` names one of its files from the sender's folder."""
+    file = call.path(given.strip()) if not given.startswith("~") or given.startswith("~/") else None
+    if file and os.path.isfile(file) and file.resolve().is_relative_to(view.root):
+        return file.resolve().relative_to(view.root).as_posix()
+    return None
+
+
 def candidates(call: Call, view: View, name: str) -> list[list[Symbol]]:
     """The symbols that a name may mean, overloads together. Those in tests count only if there are no others."""
-    given = call.path(name.strip())
-    if "." in given.name and os.path.isfile(given) and given.resolve().is_relative_to(view.root):
-        name = given.resolve().relative_to(view.root).as_posix()
+    if "." in name:  # a bare word is a symbol, even if a script has that name
+        name = project_file(call, view, name) or name
     found = view.find(name)
     groups: dict[str, list[Symbol]] = {}
     for symbol in [symbol for symbol in found if not symbol.is_test] or found:
@@ -136,19 +144,16 @@ def _not_found(view: View, name: str) -> str:
 
 def memories_on(call: Call, view: View, symbols: Sequence[Symbol], files: Sequence[str] = ()) -> list[Entry]:
     """The notes anchored to these symbols, in their order, and then to the classes and files that hold them."""
-    found = call.engine.part(Anchors).in_files(
-        call.project, view, {*files, *(symbol.path for symbol in symbols)}
-    )
-    if not found:
-        return []
+    call.engine.part(Linker).catch_up(call.project, view)
+    call.engine.part(Anchors).follow_all(call.project, view)
     places = [(symbol.path, symbol.qualified) for symbol in symbols] + [(path, "") for path in files]
     places += [(path, qualified.rpartition(".")[0]) for path, qualified in places]
     places += [(path, "") for path, _ in places]
-    ranks = {place: rank for rank, place in enumerate(dict.fromkeys(places))}
-    ranked = sorted((ranks[a.path, a.qualified], -a.memory) for a in found if (a.path, a.qualified) in ranks)
     with call.engine.store.read() as db:
-        records = memories.by_nums(db, list(dict.fromkeys(-num for _, num in ranked))[:MOST_MEMORIES])
-    return entries(call, records)
+        records = memories.by_nums(
+            db, anchors.notes_at(db, call.project.num, dict.fromkeys(places), MOST_MEMORIES)
+        )
+    return entries(call, records) if records else []
 
 
 def memory_section(shown: Sequence[Entry]) -> Section:

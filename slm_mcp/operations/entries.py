@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from slm_mcp.operations.call import Call
+from slm_mcp.sessions.anchors import Anchors
 from slm_mcp.store import claims, projects
 from slm_mcp.store.memories import Kind, Record, Status
 from slm_mcp.text.budget import clip, printable, shares, tokens
@@ -83,7 +84,8 @@ def entries(call: Call, records: Sequence[Record]) -> list[Entry]:
 
 
 def _marks(call: Call, records: Sequence[Record]) -> list[list[str]]:
-    marks: list[list[str]] = [[] for _ in records]
+    stale = call.engine.part(Anchors).marks(call.project, records)
+    marks = [[stale[record.num]] if record.num in stale else [] for record in records]
     with call.engine.store.read() as db:
         overruled = claims.overruled(db, [record.num for record in records])
         for record, own in zip(records, marks, strict=True):

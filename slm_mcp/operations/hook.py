@@ -6,6 +6,7 @@ from slm_mcp.engine import Engine
 from slm_mcp.lifecycle import patterns
 from slm_mcp.operations.call import Call, Sender
 from slm_mcp.operations.entries import entries
+from slm_mcp.places import Project
 from slm_mcp.sessions import briefing, catching_up, observing, quoting, reminders, tracking
 from slm_mcp.sessions.payloads import Event
 from slm_mcp.sessions.quoting import Group, Quote
@@ -96,7 +97,9 @@ class _Reply:
         root = observing.root_of(self._conversation.folder) if paths else None
         for given in paths[:10]:
             if root and (path := observing.relative(root, self._event.folder, given)):
-                found[f"Notes about {path}"] = reminders.about_file(engine, project, path)
+                found[f"Notes about {path}"] = reminders.about_file(
+                    engine, Project(project, root.name, root), path
+                )
         if not any(found.values()):
             return
         shown, groups = self._shown(), []

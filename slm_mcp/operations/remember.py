@@ -10,6 +10,7 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Time, Tool, operation
 from slm_mcp.retrieval.search import similar
+from slm_mcp.sessions.anchoring import Linker
 from slm_mcp.store import claims, memories, vectors
 from slm_mcp.store.memories import NoteKind, Status
 from slm_mcp.store.projects import GLOBAL, UNFILED
@@ -109,6 +110,7 @@ def store_note(call: Call, draft: saving.Draft) -> Remembered:
         if embedder and passages is not None:
             vectors.put(db, record.num, embedder.id, passages)
         rivals = memories.by_nums(db, claims.rivals(db, record.num)[:_MOST_SIMILAR])
+    engine.part(Linker).note_saved(project, record)
     alike, degraded = [], []
     if embedder and passages is not None:
         alike = similar(engine.indexes, embedder, record, passages, project.visible)

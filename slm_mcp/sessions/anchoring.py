@@ -2,28 +2,30 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from slm_code_graph.facts import CLASS_KINDS
+from slm_code_graph.facts import CLASS_KINDS, Link
 from slm_code_graph.view import Symbol, View
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.places import Project, locate
-from slm_mcp.sessions.anchors import anchor_at
-from slm_mcp.sessions.graphs import Graphs, NotReady
-from slm_mcp.store import anchors, facts, memories
+from slm_mcp.sessions.anchors import Anchors, anchor_at
+from slm_mcp.sessions.graphs import STEP_PATIENCE, Graphs, NotReady
+from slm_mcp.store import anchors, facts, links, memories
 from slm_mcp.store.anchors import Anchor
+from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
 from slm_mcp.store.projects import GLOBAL, UNFILED
 from slm_mcp.text.entities import entities
 
 MOST = 8
-SAVING_PATIENCE = 1.5
+SAVING_PATIENCE = 1.0
 """Seconds that `remember` waits for a first build, so that a note is tied to the code as it then is."""
 
 _BATCH = 200
+_MOST_RELATED = 6
 _MOST_MENTIONS = 40
 _LAST_READ = "anchors read up to"
 _CALLED = re.compile(r"(?<![\w.])([A-Za-z_][\w.]*+)\(")
@@ -99,10 +101,22 @@ def link(engine: Engine, view: View, records: Sequence[Record]) -> None:
             anchor_at(view, record.num, a.project, "hand", a.path, a.qualified)
             for a in _handed_on(engine, record)
         ]
-    if any(made):
+    if found := [anchor for anchor in made if anchor]:
         with engine.store.write() as db:
-            for anchor in filter(None, made):
+            for anchor in found:
                 anchors.add(db, anchor)
+            relate(db, view, found[0].project, {anchor.memory for anchor in found})
+
+
+def relate(db: Connection, view: View, project: int, notes: Collection[int]) -> None:
+    """Link these notes, for recall, to those on the same code and on its callers and callees."""
+    links.remove(db, notes, links.CODE)
+    for note in notes:
+        places = [(anchor.path, anchor.qualified) for anchor in anchors.of_memories(db, project, [note])]
+        ids = [symbol.id for place in places for symbol in view.at(*place)]
+        uses = view.outgoing(ids, Link.CALL) + view.incoming(ids, Link.CALL)
+        places += [(symbol.path, symbol.qualified) for symbol, _ in uses]
+        links.add(db, note, links.CODE, anchors.notes_at(db, project, places, _MOST_RELATED))
 
 
 def _handed_on(engine: Engine, record: Record) -> list[Anchor]:
@@ -132,9 +146,18 @@ class Linker:
                 project.root, [record], 0 if self._graphs.is_building(project.root) else SAVING_PATIENCE
             )
 
-    def catch_up(self, project: Project, view: View, *, from_start: bool = False) -> None:
-        """Link what the job loop has not come to; `from_start`, also notes whose code did not exist at first."""
-        after = 0 if from_start else self._position()
+    def catch_up(self, project: Project, view: View) -> None:
+        """Link what the job loop has not come to."""
+        self._link_after(project, view, self._position())
+
+    def renew(self, project: Project, view: View) -> None:
+        """Link the notes whose code did not exist at first too, and relate all by the calls as they are now."""
+        self._link_after(project, view, 0)
+        if notes := {anchor.memory for anchor, _ in self._engine.part(Anchors).every(project)}:
+            with self._engine.store.write() as db:
+                relate(db, view, project.num, notes)
+
+    def _link_after(self, project: Project, view: View, after: int) -> None:
         while True:
             with self._engine.store.read() as db:
                 records = anchors.unanchored(db, after, _BATCH, project.num)
@@ -152,7 +175,9 @@ class Linker:
         try:
             for project, folder in folders.items():
                 if root := self._roots.get(project) or ((place := locate(folder)) and place.root):
-                    self._link(root, [record for record in records if record.project == project], 0.2)
+                    self._link(
+                        root, [record for record in records if record.project == project], STEP_PATIENCE
+                    )
         except NotReady:
             return True
         reached = records[-1].num if len(records) == _BATCH else last
@@ -178,5 +203,5 @@ class Linker:
                 link(self._engine, view, records)
         except NotReady:
             raise
-        except SlmError:  # a tree that cannot be indexed must not keep notes from being saved
+        except (SlmError, OSError):  # a tree that cannot be indexed must not keep notes from being saved
             return

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from slm_code_graph import tracking
-from slm_code_graph.sources import UNSETTLED, stamp_of
+from slm_code_graph.sources import UNSETTLED, read_lines, stamp_of
 from slm_code_graph.view import View
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
@@ -22,6 +22,8 @@ from slm_mcp.store.memories import Record
 
 MARKING_PATIENCE = 0.5
 """Seconds that showing a memory waits for the graph. After that, a changed file counts as changed code."""
+
+_MOST_KNOWN = 2000
 
 State = Literal["current", "changed", "gone"]
 
@@ -38,6 +40,14 @@ def anchor_at(
     return Anchor(None, memory, project, origin, *found, _file_digest(view.root, path)) if found else None
 
 
+def _trace(anchor: Anchor) -> tracking.Trace:
+    return tracking.Trace(anchor.path, anchor.qualified, anchor.digest, anchor.sketch, anchor.strangers)
+
+
+def _moved(anchor: Anchor, to: tracking.Trace, file_digest: int) -> Anchor:
+    return anchor._replace(**to._asdict(), file_digest=file_digest)
+
+
 def _file_digest(root: Path, path: str) -> int:
     stamp = stamp_of(os.path.join(root, path))
     return tracking.file_digest(root, path) if stamp == UNSETTLED else _settled_digest(root, path, stamp)
@@ -52,9 +62,8 @@ class Anchors:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._graphs = engine.part(Graphs)
-        self._known: dict[
-            tuple[Anchor, int, int], State
-        ] = {}  # by the graph's generation and the file's digest
+        # By anchor, the graph's generation and the file's digest.
+        self._known: dict[tuple[Anchor, int, int], State] = {}
         self._followed: dict[Path, int] = {}  # the generation at which all anchors were last followed
 
     def check(
@@ -82,16 +91,16 @@ class Anchors:
     def _follow(self, view: View, anchor: Anchor, file_digest: int) -> Checked:
         if state := self._known.get(key := (anchor, view.generation, file_digest)):
             return Checked(anchor, state)
-        now = tracking.follow(view, tracking.Trace(*anchor[4:9]))
+        now = tracking.follow(view, _trace(anchor))
         if now and now.digest == anchor.digest:
-            return Checked(Anchor(*anchor[:4], *now, _file_digest(view.root, now.path)), "current")
+            return Checked(_moved(anchor, now, _file_digest(view.root, now.path)), "current")
         if now and (now.path, now.qualified) != (anchor.path, anchor.qualified):
             # It keeps the old digest, and so the mark, until someone confirms the note.
-            return Checked(Anchor(*anchor[:4], *now._replace(digest=anchor.digest), -1), "changed")
-        if len(self._known) > 2000:
+            return Checked(_moved(anchor, now._replace(digest=anchor.digest), -1), "changed")
+        if len(self._known) > _MOST_KNOWN:
             self._known.clear()
-        self._known[key] = state = "changed" if now else "gone"
-        return Checked(anchor, state)
+        self._known[key] = "changed" if now else "gone"
+        return Checked(anchor, self._known[key])
 
     def of(self, project: Project, nums: Iterable[int]) -> list[Anchor]:
         with self._engine.store.read() as db:
@@ -107,47 +116,42 @@ class Anchors:
                 marks[anchor.memory] = f"possibly stale: {name} {'is gone' if state == 'gone' else 'changed'}"
         return marks
 
-    def every(self, project: Project, patience: float | None = None) -> list[Checked]:
+    def every(self, project: Project) -> list[Checked]:
         with self._engine.store.read() as db:
             found = anchors.of_project(db, project.num)
-        return self.check(project, found, patience)
+        return self.check(project, found, None)
 
-    def in_files(self, project: Project, view: View, paths: Iterable[str]) -> list[Anchor]:
-        """The anchors that are now in these files, those that have just moved there included."""
+    def follow_all(self, project: Project, view: View) -> None:
+        """Bring every anchor to where its code is now."""
         if self._followed.get(view.root) != view.generation:
             self.every(project)
             self._followed[view.root] = view.generation
-        with self._engine.store.read() as db:
-            return anchors.of_project(db, project.num, paths)
 
     def notes_on_file(self, project: Project, path: str) -> list[Record]:
-        """For the file hook, which cannot wait: only anchors whose own file is gone are followed first."""
-        with self._engine.store.read() as db:
-            root, paths = project.root, anchors.anchored_paths(db, project.num)
-            lost = [old for old in paths if root and not os.path.exists(os.path.join(root, old))]
-            found = anchors.of_project(db, project.num, [path, *lost]) if paths else []
-        here = [anchor.memory for anchor, _ in self.check(project, found) if anchor.path == path]
-        with self._engine.store.read() as db:
-            return memories.by_nums(db, sorted(set(here), reverse=True))
-
-    def confirm(self, project: Project, record: Record, patience: float | None = None) -> list[Anchor]:
-        """Take the code as it is now to be what the note means. Links to code that is gone are dropped."""
-        stale = [
-            one
-            for one in self.check(project, self.of(project, [record.num]), patience)
-            if one.state != "current"
-        ]
-        if not stale:
+        """For the file hook, which cannot wait: the graph is asked only about what may have moved here."""
+        if (root := project.root) is None:
             return []
-        with self._graphs.view(project.root, patience) as view:
-            renewed = [
-                (
-                    now._replace(num=old.num)
-                    if (now := anchor_at(view, *old[1:6]))
-                    else old._replace(origin="removed")
-                )
-                for old, _ in stale
-            ]
+        with self._engine.store.read() as db:
+            files = anchors.files(db, project.num)
+            changed = {old for old, digest in files if _file_digest(root, old) != digest}
+            found = anchors.of_project(db, project.num, {path, *changed}) if files else []
+        here = [anchor for anchor in found if anchor.path == path]
+        if elsewhere := [anchor for anchor in found if anchor.path != path]:
+            lines = read_lines(root / path)
+            suspects = [anchor for anchor in elsewhere if tracking.may_be_in(_trace(anchor), lines)]
+            here += [anchor for anchor, _ in self.check(project, suspects) if anchor.path == path]
+        with self._engine.store.read() as db:
+            return memories.by_nums(db, sorted({anchor.memory for anchor in here}, reverse=True))
+
+    def confirm(self, project: Project, record: Record) -> None:
+        """Take the code as it is now to be what the note means. Links to code that is gone are dropped."""
+        checked = self.check(project, self.of(project, [record.num]), None)
+        if not (stale := [anchor for anchor, state in checked if state != "current"]):
+            return
+        renewed = []
+        with self._graphs.view(project.root, None) as view:
+            for old in stale:
+                now = anchor_at(view, old.memory, old.project, old.origin, old.path, old.qualified)
+                renewed.append(now._replace(num=old.num) if now else old._replace(origin="removed"))
         with self._engine.store.write() as db:
             anchors.update(db, renewed)
-        return renewed

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from slm_code_graph.graph import CodeGraph
 
 MAX_OPEN = 8
+STEP_PATIENCE = 0.2  # seconds for which the job loop waits for a graph before it does other work
 _BATCH = 32
 _RETRY_SECONDS = 600.0
 
@@ -82,7 +83,8 @@ class Graphs:
     @contextmanager
     def _borrow(self, root: Path) -> Iterator[_Open]:
         with self._lock:
-            opened = self._open[root] = self._open.pop(root, None) or _Open(self._create(root))
+            opened = self._open.pop(root) if root in self._open else _Open(self._create(root))
+            self._open[root] = opened
             opened.users += 1
             for idle in [key for key, one in self._open.items() if not one.users][:-MAX_OPEN]:
                 self._open.pop(idle).graph.close()
@@ -130,8 +132,10 @@ class Graphs:
         if not roots or not (embedder := self._engine.embedder(wait=False)):
             return False
         try:
-            self.embed(roots[-1], embedder, 0)
-        except SlmError:  # being rebuilt, or gone; the next search takes it up again
+            self.embed(roots[-1], embedder, STEP_PATIENCE)
+        except NotReady:
+            return True
+        except SlmError:  # the tree is gone, or cannot be indexed
             self._open[roots[-1]].wants_vectors = False
         return True
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from slm_mcp.engine import Engine
 from slm_mcp.places import Project
 from slm_mcp.retrieval.search import Query, relevant
+from slm_mcp.sessions.anchors import Anchors
 from slm_mcp.sessions.failures import failure_in
 from slm_mcp.sessions.transcripts.spoken import is_filler
 from slm_mcp.store import reminders
@@ -49,7 +50,13 @@ def about_prompt(
     return [one for one in found if one.num not in shown and one.num not in stated][:MOST]
 
 
-def about_file(engine: Engine, project: int, path: str) -> list[Record]:
+def about_file(engine: Engine, project: Project, path: str) -> list[Record]:
+    """The notes that name this file, and those that are anchored to it or to its symbols."""
+    found = _naming(engine, project.num, path) + engine.part(Anchors).notes_on_file(project, path)
+    return sorted({note.num: note for note in found}.values(), key=lambda note: not note.pinned)[:MOST]
+
+
+def _naming(engine: Engine, project: int, path: str) -> list[Record]:
     """The notes that name this file, by its whole relative path or by the end of it."""
     name = path.rpartition("/")[2]
     if not (wanted := terms(name)[:8]):

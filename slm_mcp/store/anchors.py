@@ -1,15 +1,17 @@
 """Links from notes to files and symbols."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from slm_mcp.store import memories
-from slm_mcp.store.database import Connection, each, rows, scalar
+from slm_mcp.store.database import Connection, column, each, rows, scalar
 from slm_mcp.store.memories import Record
 
 Origin = Literal["named", "hand", "removed"]
 
 _LIVE = "origin != 'removed'"
+_OF_ACTIVE = f"{_LIVE} AND (SELECT status FROM memories WHERE num = memory) = 'active'"
 _UNANCHORED = """status IN ('active', 'quarantined') AND kind NOT IN ('episode', 'summary')
     AND NOT EXISTS (SELECT 1 FROM anchors WHERE memory = memories.num)"""
 
@@ -42,22 +44,32 @@ def of_memories(db: Connection, project: int, nums: Iterable[int]) -> list[Ancho
 
 def of_project(db: Connection, project: int, paths: Iterable[str] | None = None) -> list[Anchor]:
     """Those of active notes, in these files or anywhere."""
-    where = f"project = ? AND {_LIVE} AND (SELECT status FROM memories WHERE num = memory) = 'active'"
+    where = f"project = ? AND {_OF_ACTIVE}"
     if paths is None:
         return _select(db, where, project)
     return _select(db, f"{where} AND path IN (SELECT value FROM json_each(?))", project, each(paths))
 
 
-def anchored_paths(db: Connection, project: int) -> list[str]:
-    return [path for (path,) in rows(db, "SELECT DISTINCT path FROM anchors WHERE project = ?", project)]
+def files(db: Connection, project: int) -> list[tuple[str, int]]:
+    """The files that hold anchors, with each digest under which one is known."""
+    return rows(db, "SELECT DISTINCT path, file_digest FROM anchors WHERE project = ?", project)
+
+
+def notes_at(db: Connection, project: int, places: Iterable[tuple[str, str]], limit: int) -> list[int]:
+    """The active notes at these paths and qualified names, in that order and the newest first."""
+    sql = f"""SELECT memory FROM json_each(?2) AS place
+              CROSS JOIN anchors ON project = ?1 AND anchors.path = value ->> 0 AND qualified = value ->> 1
+              WHERE {_OF_ACTIVE} GROUP BY memory ORDER BY min(place.key), memory DESC LIMIT ?3"""
+    return column(db, sql, project, json.dumps(list(places)), limit)
 
 
 def add(db: Connection, anchor: Anchor) -> None:
-    """Nothing is added for a note that has been erased meanwhile."""
-    same = "memory = ? AND project = ? AND path = ? AND qualified = ?"
-    db.execute(
-        f"DELETE FROM anchors WHERE {same}", (anchor.memory, anchor.project, anchor.path, anchor.qualified)
-    )
+    """What was linked or removed by hand stays so. Nothing is added for a note that has been erased meanwhile."""
+    same = "memory = ? AND +project = ? AND path = ? AND qualified = ?"
+    place = anchor.memory, anchor.project, anchor.path, anchor.qualified
+    earlier = column(db, f"DELETE FROM anchors WHERE {same} RETURNING origin", *place)
+    if earlier and anchor.origin == "named":
+        anchor = anchor._replace(origin=earlier[0])
     if scalar(db, "SELECT 1 FROM memories WHERE num = ?", anchor.memory):
         db.execute(f"INSERT INTO anchors VALUES (NULL{', ?' * (len(anchor) - 1)})", anchor[1:])
 

@@ -1,6 +1,6 @@
 """Directed links between memories. A link goes when either end is erased."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from slm_mcp.store.database import Connection, column, each, rows
 
@@ -13,6 +13,9 @@ REPLACED = "replaced"
 GIST = "gist"
 """The memory is an episode, and the target is the one that stands for its group of related episodes."""
 
+CODE = "code"
+"""The two notes are anchored to the same code, or to a caller and its callee."""
+
 
 def add(db: Connection, memory: int, kind: str, targets: Iterable[int]) -> None:
     db.execute(
@@ -20,6 +23,15 @@ def add(db: Connection, memory: int, kind: str, targets: Iterable[int]) -> None:
         "WHERE num IN (SELECT value FROM json_each(?3)) AND num != ?1",
         (memory, kind, each(targets)),
     )
+
+
+def remove(db: Connection, memories: Collection[int], kind: str) -> None:
+    """Those that start or end at `memories`."""
+    for end in ("memory", "target"):
+        db.execute(
+            f"DELETE FROM links WHERE {end} IN (SELECT value FROM json_each(?)) AND kind = ?",
+            (each(memories), kind),
+        )
 
 
 def targets(db: Connection, memories: Iterable[int], kind: str) -> list[int]:

@@ -172,15 +172,12 @@ class Expressions(Names):
 
     def _dotted(self, node: Node, scope: Scope, parts: Parts) -> int:
         """A flat list of names, which may end in type arguments."""
-        first, *rest = children(node)[:MAX_PARTS] or [None]
-        result = self.convert(first, scope)
-        for part in rest:
-            is_name = not part or not part.child_count
-            result = (
-                self._member_of(result, part, scope)
-                if part and is_name
-                else self._applied(result, node, scope, (0, -1))
-            )
+        result = self.convert(select(node, 0), scope)
+        for part in children(node)[1:MAX_PARTS]:
+            if part.child_count:
+                result = self._applied(result, node, scope, (0, -1))
+            else:
+                result = self._member_of(result, part, scope)
         return result
 
     def _crate(self, node: Node, scope: Scope, parts: Parts) -> int:

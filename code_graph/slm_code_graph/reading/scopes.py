@@ -75,7 +75,7 @@ class Scope:
 def reaching(bindings: list[Binding], position: int, branches: Collection[str]) -> list[Binding]:
     """The latest binding before a position, and earlier ones for as long as the later may be skipped."""
     count = bisect_right(bindings, position, key=_position)
-    found = []
+    found: list[Binding] = []
     for index in reversed(range(max(0, count - MAX_REACHING), count)):
         binding = bindings[index]
         if index == 0 and not binding.narrowing:

@@ -12,11 +12,9 @@ CREATE TABLE anchors (
     file_digest INTEGER NOT NULL  -- while the whole file is the same, the graph need not be asked
 ) STRICT;
 CREATE INDEX anchors_by_memory ON anchors (memory);
-CREATE INDEX anchors_by_path ON anchors (project, path);
+CREATE INDEX anchors_by_path ON anchors (project, path, file_digest);
 
 -- A name that is erased from a note must not live on here.
-CREATE TRIGGER anchors_follow_text AFTER UPDATE OF text ON memories BEGIN
-    DELETE FROM anchors WHERE memory = new.num AND origin != 'hand'
-        AND instr(old.text, iif(qualified = '', path, qualified)) > 0
-        AND instr(new.text, iif(qualified = '', path, qualified)) = 0;
+CREATE TRIGGER anchors_follow_text AFTER UPDATE OF text ON memories WHEN old.text != new.text BEGIN
+    DELETE FROM anchors WHERE memory = new.num AND origin != 'hand';
 END;
