@@ -1,4 +1,4 @@
-"""What needs a person's judgement: notes in quarantine, notes that conflict, and the trust in each source."""
+"""What needs a person's judgement: notes that are held, in conflict or stale, and the trust in each source."""
 
 from typing import Annotated
 
@@ -8,12 +8,15 @@ from slm_hooks.errors import SlmError
 from slm_mcp.ingest.doubts import doubt
 from slm_mcp.lifecycle import versions
 from slm_mcp.operations.call import Call
+from slm_mcp.operations.code_anchors import Anchored, code_stale
 from slm_mcp.operations.entries import Entry, entries, entry_fields
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.operations.versions import Changed, Id, changed
+from slm_mcp.sessions.anchors import Anchors
 from slm_mcp.store import claims, memories, trust
 from slm_mcp.text.budget import printable
 from slm_mcp.text.claims import Claim, claim
+from slm_mcp.text.tables import table
 
 
 class Held(Entry):
@@ -37,8 +40,10 @@ class Source(BaseModel):
 class Review(Reply):
     quarantined: list[Held]
     conflicts: list[Disagreement]
+    stale: list[Anchored]
     quarantined_total: int
     conflicts_total: int
+    stale_total: int
     sources: list[Source]
 
     def render(self) -> str:
@@ -53,6 +58,9 @@ class Review(Reply):
             said += [
                 f"{pair.current.line(60)}\n  against {pair.outdated.line(60)}" for pair in self.conflicts
             ]
+        if self.stale:
+            said.append(f"Possibly stale ({self.stale_total:,}); `code confirm`, `edit` or `retract` each:")
+            said += [note.described() for note in self.stale]
         trusted = ", ".join(f"{source.source} {source.trust:.2f}" for source in self.sources)
         return "\n".join(
             (said or ["Nothing to review."]) + ([printable(f"Trust: {trusted}.")] if trusted else [])
@@ -63,8 +71,9 @@ class Review(Reply):
 def review(
     call: Call, *, limit: Annotated[int, Field(ge=1, le=10_000), Param("The most to give of each.")] = 50
 ) -> Review:
-    """List the notes in quarantine, the notes that contradict each other, and the trust in each source."""
+    """List the notes that are in quarantine, in conflict or possibly stale, and the trust in each source."""
     scope = call.project.visible
+    stale = _stale(call)
     with call.engine.store.read() as db:
         held, held_total = memories.page(db, scope, limit, 0, None, status="quarantined")
         reasons = [doubt(db, record.source, record.text) or _otherwise(record) for record in held]
@@ -87,10 +96,18 @@ def review(
             # A conflict that the LLM judged has no subject that rules could name.
             for stated in [claim(winner.text) or claim(loser.text) or Claim("", "", "")]
         ],
+        stale=stale[:limit],
         quarantined_total=held_total,
         conflicts_total=len(losers),
+        stale_total=len(stale),
         sources=sources,
     )
+
+
+def _stale(call: Call) -> list[Anchored]:
+    """Looks first, since `code stale` opens the code graph even where no linked file has changed."""
+    checked = call.engine.part(Anchors).every(call.project)
+    return code_stale(call).memories if any(state != "current" for _, state in checked) else []
 
 
 def _otherwise(record: memories.Record) -> str:
@@ -109,3 +126,29 @@ def approve(call: Call, id: Id) -> Changed:
     scope = call.project.visible
     with call.engine.store.write() as db:
         return changed(*versions.approve(db, call.actor, memories.require(db, scope, id)))
+
+
+class Place(BaseModel):
+    address: str
+    memories: int = 0
+    stale: int = 0
+
+
+class Places(Reply):
+    places: list[Place]
+
+    def render(self) -> str:
+        rows = [(place.address, place.memories, place.stale) for place in self.places]
+        return table(("code", "memories", "stale"), rows) if rows else "No memory is linked to code yet."
+
+
+@operation("code notes", example="slm code notes")
+def code_notes(call: Call) -> Places:
+    """List the symbols and files that memories are linked to, those with the most first."""
+    places: dict[str, Place] = {}
+    for anchor, state in call.engine.part(Anchors).every(call.project):
+        if state != "gone":
+            place = places.setdefault(anchor.address, Place(address=anchor.address))
+            place.memories += 1
+            place.stale += state == "changed"
+    return Places(places=sorted(places.values(), key=lambda place: (-place.memories, place.address)))

@@ -12,6 +12,7 @@ const SIMPLE = {
   retract: ["Retract", "retract", "Retracted. It has left recall, and can be restored."],
   restore: ["Restore", "restore", "Restored."],
   approve: ["Approve", "check", "Approved. Assistants can now recall it."],
+  "code confirm": ["Still true", "check", "Confirmed for the code as it is now."],
 };
 
 export function action(operation, memory, { label, symbol } = {}) {

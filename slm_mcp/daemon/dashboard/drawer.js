@@ -7,6 +7,7 @@ import { openDialog } from "./dialogs.js";
 import { h, latest, put } from "./dom.js";
 import { openEditor } from "./editor.js";
 import { clip, counted, moment, prose, when } from "./format.js";
+import { anchorLinks } from "./graph.js";
 import { button, iconButton } from "./parts.js";
 
 function facts(memory, leave) {
@@ -26,6 +27,12 @@ function facts(memory, leave) {
   };
   const given = Object.entries(rows).filter(([, value]) => value);
   return h("dl.facts", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+}
+
+/** Filled in afterwards, since it may have to wait for the code graph. */
+async function showCode(place, memory, leave) {
+  const { anchors } = await call("code link", { id: memory.id });
+  if (Object.keys(anchors).length) put(place, h("h3", {}, "Code"), anchorLinks(anchors, leave));
 }
 
 function history(versions, shown, show) {
@@ -64,6 +71,7 @@ export async function openDrawer(id) {
     const memory = versions.find((version) => version.id === shown);
     const edit = () => openEditor(memory, (saved) => (id = saved));
     const erase = button("Forget", () => forget(memory, leave), { symbol: "forget", style: "danger" });
+    const code = h("div.linked");
     id = shown;
     put(
       content,
@@ -71,9 +79,11 @@ export async function openDrawer(id) {
       h("p.text.full", {}, prose(memory.text)),
       h("div.actions", {}, choices(memory, edit), erase),
       facts(memory, leave),
+      code,
       versions.length > 1 && history(versions, memory, show),
     );
     content.focus();
+    showCode(code, memory, leave);
   }
 
   const show = latest((wanted) => call("history", { id: wanted }), draw);

@@ -1,7 +1,7 @@
 // Small pieces that every view uses.
 
 import { h } from "./dom.js";
-import { prose } from "./format.js";
+import { capital, prose } from "./format.js";
 import { icon } from "./icons.js";
 
 export function button(label, onclick, { symbol, style = "plain" } = {}) {
@@ -19,6 +19,8 @@ export function heading(title, about, ...actions) {
 export function empty(symbol, title, advice, ...actions) {
   return h("div.empty", {}, icon(symbol), h("h2", {}, title), h("p", {}, prose(advice)), actions);
 }
+
+export const backLink = (view) => h("a.back", { href: `#/${view}` }, icon("back"), capital(view));
 
 export const caution = (text) => h("p.caution", {}, icon("warning"), h("span", {}, prose(text)));
 

@@ -45,7 +45,7 @@ function listProjects({ projects }) {
 }
 
 function countWaiting(review) {
-  const total = review.quarantined_total + review.conflicts_total + (review.stale_total ?? 0);
+  const total = review.quarantined_total + review.conflicts_total + review.stale_total;
   put(waiting, total > 0 && number(total));
 }
 

@@ -5,7 +5,7 @@ import { brief, opener } from "../card.js";
 import { h, latest, put } from "../dom.js";
 import { capital, clock, counted, day, moment, prose } from "../format.js";
 import { icon } from "../icons.js";
-import { button, empty, heading } from "../parts.js";
+import { backLink, button, empty, heading } from "../parts.js";
 
 const PAGE = 40;
 const TURNS = 200;
@@ -59,7 +59,7 @@ function transcript(talk, showMore) {
   steps.sort(([first], [second]) => new Date(first) - new Date(second));
   const { conversation } = talk;
   return [
-    h("a.back", { href: "#/conversations" }, icon("back"), "Conversations"),
+    backLink("conversations"),
     heading(prose(title(conversation)), `${client(conversation)} · ${moment(conversation.at)} · ${counted(conversation.turns, "turn")}`),
     h("div.transcript", {}, steps.map(([, step]) => step)),
     talk.turns.length < conversation.turns && button("Show more", showMore, { style: "more" }),
