@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from slm_hooks.errors import SlmError
 from slm_mcp.config import ConfigFile, Settings
 from slm_mcp.ingest import embedding
+from slm_mcp.lifecycle.adaptation import Adaptation
 from slm_mcp.lifecycle.habit_learning import Reader
 from slm_mcp.lifecycle.journal import Journal
 from slm_mcp.models.embedder import Embedder, load_embedder
@@ -37,6 +38,7 @@ class Engine:
         self.learning = Store(home / "learning.db", migrations_in("learning_migrations"))
         self.habits = Reader(self.store, self.learning)
         self.journal = Journal(self.store)
+        self.adaptation = Adaptation(self.learning)
         self.last_call = clock()
         self.work = threading.Event()  # set when the job loop may have something to do
         self.store.listen(lambda _: self.work.set())

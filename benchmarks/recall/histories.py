@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from slm_mcp.ingest import embedding, lines
+from slm_mcp.ingest.importing import Importer
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.retrieval.index import Indexes
 from slm_mcp.retrieval.query import Query
@@ -78,9 +80,11 @@ class Loaded:
         self.indexes = Indexes(self.store)
         with self.store.write() as db:
             if not any(memories.census(db, [PROJECT])[:2]):
-                for item in lines.read((json.dumps(m).encode() for m in history.memories), PROJECT, UTC):
-                    if isinstance(item, lines.Incoming):
-                        lines.store(db, Actor("import", IMPORTED.timestamp()), item, {})
+                importer, repeats = Importer(PROJECT), Counter[int]()
+                for memory in history.memories:
+                    if memory["text"].strip():
+                        item = lines.incoming(lines.checked(memory, UTC), PROJECT, repeats)
+                        importer.store(db, Actor("import", IMPORTED.timestamp()), item)
         embedding.adopt(self.store, embedder, 0)
         while embedding.embed_waiting(self.store, embedder):
             pass

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.maths.pairwise import Floats, Signal, Trial, trial
-from slm_mcp.retrieval import features
 from slm_mcp.retrieval.query import Hit
+from slm_mcp.retrieval.ranking import feature_names
 from slm_mcp.store import memories, signals
 from slm_mcp.store.database import Store
 from slm_mcp.store.schema import Unreadable
@@ -70,7 +70,7 @@ class Adaptation:
         with self._lock:
             if self._outcome and not self._waiting:
                 return False
-            layout = memories.fingerprint(" ".join(features.names()))
+            layout = memories.fingerprint(" ".join(feature_names()))
             while self._waiting:
                 search, id, signal = self._waiting.popleft()
                 with self._learning.write() as db:

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from slm_mcp.llm import evidence
 from slm_mcp.llm.inquiry import Inquiry
 from slm_mcp.llm.support import words
+from slm_mcp.retrieval.ranking import feature_names
 from slm_mcp.retrieval.search import Found, Hit
 from slm_mcp.store.memories import LLM, Record
 
@@ -21,8 +24,11 @@ def deepened(inquiry: Inquiry, found: Found) -> Found:
     room = max(limit - len(listed), int(limit * _OPEN_SHARE)) if inquiry.is_checked else 0
     admitted = [record for record in cited if record.num not in listed][:room]
     top = found.hits[0].score if found.hits else 0.0
+    unranked = np.zeros(len(feature_names()), np.float32)
     first = [
-        replace(listed[record.num], score=top) if record.num in listed else Hit(record, top)
+        replace(listed[record.num], score=top)
+        if record.num in listed
+        else Hit(record, top, unranked, {"llm": 1})
         for record in cited
         if record.num in listed or record in admitted
     ]

@@ -48,7 +48,9 @@ def trial(signals: Sequence[Signal]) -> Trial:
     for fold in range(_FOLDS):
         held = owner % _FOLDS == fold
         margins[held] += rows[held, 1:] @ _fit(rows[~held], weight[~held])
-    shipped, adapted = (np.bincount(owner, share * (np.sign(m) + 1) / 2) for m in (rows[:, 0], margins))
+    shipped, adapted = (
+        np.bincount(owner, share * (np.sign(m) + 1) / 2).astype(float) for m in (rows[:, 0], margins)
+    )
     is_better = _z(adapted - shipped) > _BEATS_SHIPPED and _z(adapted - 0.5) > _BEATS_CHANCE
     return Trial(float(shipped.mean()), float(adapted.mean()), _fit(rows, weight) if is_better else None)
 

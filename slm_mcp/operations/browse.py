@@ -7,6 +7,7 @@ from pydantic import Field
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, entries, entry_fields, lines
 from slm_mcp.operations.events import EventEntry, event_entry
+from slm_mcp.operations.feedback import note_expanded
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
 from slm_mcp.retrieval.events import surrounding
 from slm_mcp.store import keywords, memories
@@ -48,6 +49,7 @@ def show(
         expands = around and record.kind == "episode" and record.session
         event = event_entry(call, db, record) if expands else None
         turns = surrounding(db, record, around) if expands else []
+    note_expanded(call, record)
     return Shown(**entry_fields(call, [record])[0], event=event, turns=entries(call, turns))
 
 

@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
+from slm_mcp.lifecycle import adaptation
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
 from slm_mcp.operations.versions import Id
 from slm_mcp.store import memories, trust, usage
+from slm_mcp.store.memories import Record
 
 Verdict = Literal["useful", "irrelevant", "wrong"]
 
@@ -39,4 +41,15 @@ def feedback(call: Call, id: Id, verdict: Annotated[Verdict, Param("")] = "usefu
         if verdict != "irrelevant":
             trust.judge(db, record, actor.source, trust.UPHELD if verdict == "useful" else trust.REJECTED)
         believed = trust.Trust(db).of(record.source)
+    weight = adaptation.USEFUL if verdict == "useful" else adaptation.USELESS
+    call.engine.adaptation.note_signal(call.project.num, record.id, weight, actor.now)
+    call.engine.work.set()
     return Noted(id=id, verdict=verdict, source=record.source, trust=round(believed, 3))
+
+
+def note_expanded(call: Call, record: Record) -> None:
+    """Asking for a memory in full is a use of it, and a weak vote for it in the search that showed it."""
+    engine, project, now = call.engine, call.project.num, call.engine.clock()
+    engine.journal.note(project, [record.num], now)
+    engine.adaptation.note_signal(project, record.id, adaptation.EXPANDED, now)
+    engine.work.set()

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from slm_hooks.errors import SlmError
 from slm_mcp.lifecycle.patterns import Pattern, found_in
+from slm_mcp.maths.pairwise import LEAST_SIGNALS
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.store import habits
@@ -30,8 +31,26 @@ class Habit(BaseModel):
     evidence: list[Evidence]
 
 
+class Ranker(BaseModel):
+    """`shipped` and `adapted` are the shares of held-back signals that each ranker agrees with."""
+
+    signals: int
+    shipped: float
+    adapted: float
+    adopted: bool
+
+    def render(self) -> str:
+        if self.signals < LEAST_SIGNALS:
+            return f"Ranking has {self.signals} of the {LEAST_SIGNALS} signals that it needs to adapt."
+        return (
+            f"Ranking {'has' if self.adopted else 'has not'} adapted: on {self.signals} signals the learnt "
+            f"weights are right {self.adapted:.0%} of the time, and the shipped ones {self.shipped:.0%}."
+        )
+
+
 class Patterns(Reply):
     patterns: list[Habit]
+    ranker: Ranker
 
     def render(self) -> str:
         listed = [
@@ -41,9 +60,8 @@ class Patterns(Reply):
             f"{habit.evidence[-1].at:%Y-%m-%d} to {habit.evidence[0].at:%Y-%m-%d}."
             for habit in self.patterns
         ]
-        return (
-            "\n".join(listed) or "No patterns yet. They come from repeated commands, edits and corrections."
-        )
+        nothing = "No patterns yet. They come from repeated commands, edits and corrections."
+        return "\n".join((listed or [nothing]) + ([self.ranker.render()] if self.ranker.signals else []))
 
 
 def _current(call: Call) -> list[Pattern]:
@@ -55,8 +73,12 @@ def _current(call: Call) -> list[Pattern]:
 
 @operation("patterns", example="slm patterns", bulk=True)
 def patterns(call: Call) -> Patterns:
-    """Show the habits learnt in this project, each with its evidence."""
+    """Show the habits learnt in this project, each with its evidence, and whether ranking has adapted."""
+    signals, trial = call.engine.adaptation.outcome()
     return Patterns(
+        ranker=Ranker(
+            signals=signals, shipped=trial.shipped, adapted=trial.adapted, adopted=trial.weights is not None
+        ),
         patterns=[
             Habit(
                 id=found.id,
@@ -72,7 +94,7 @@ def patterns(call: Call) -> Patterns:
                 ],
             )
             for found in _current(call)
-        ]
+        ],
     )
 
 

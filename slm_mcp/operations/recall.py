@@ -2,20 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
-from slm_mcp.engine import Engine
-from slm_mcp.ingest.embedding import BATCH
 from slm_mcp.ingest.saving import MAX_TEXT
-from slm_mcp.models.reranker import Reranker
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import DEFAULT_TOKENS, Entry, entry_fields, lines
+from slm_mcp.operations.mode import Tokens
 from slm_mcp.operations.registry import EndTime, Param, Reply, Time, Tool, operation
-from slm_mcp.operations.reranking import Reranking
-from slm_mcp.retrieval.query import Depth, Hit, Query
-from slm_mcp.retrieval.search import search
-from slm_mcp.store import jobs, projects
+from slm_mcp.operations.searching import Searcher
+from slm_mcp.retrieval.query import Depth, Found, Hit, Query
+from slm_mcp.store import projects
 from slm_mcp.text.budget import printable, tokens
 from slm_mcp.text.moments import seconds
 
@@ -33,6 +30,11 @@ class Result(Entry):
         return Entry.line(self.model_copy(update={"text": "…" + self.text[start:]}), budget)
 
 
+class Consulted(BaseModel):
+    steps: list[str]
+    tokens: Tokens
+
+
 class Recalled(Reply):
     results: list[Result]
     confidence: float
@@ -40,6 +42,7 @@ class Recalled(Reply):
     depth: Literal["light", "deep"]
     degraded: list[str]
     max_tokens: int
+    llm: Consulted | None = None  # if the LLM took part
     route: str | None = None  # with `explain`, as are the steps
     steps: list[str] | None = None
 
@@ -47,6 +50,8 @@ class Recalled(Reply):
         notes = [f"Note: {cause}." for cause in self.degraded]
         if self.results and self.confidence < _DOUBTFUL:
             notes.append("These are weak matches, and may not answer the question.")
+        if self.llm:
+            notes.append(f"(The LLM: {'; '.join(self.llm.steps)}. {self.llm.tokens}.)")
         nothing = "No memory matches in what could be searched." if self.degraded else "No memory matches."
         return "\n".join(notes + (lines(self.results, self.max_tokens) or [nothing]) + self._explanation())
 
@@ -98,32 +103,23 @@ def recall(
     """
     if not query.strip():
         raise SlmError("the query is empty; say what to look for, or use `list`")
-    engine, scope = call.engine, call.project.visible
+    scope = call.project.visible
     if all_projects:
-        with engine.store.read() as db:
+        with call.engine.store.read() as db:
             scope = tuple(projects.every(db))
-    embedder = engine.embedder()
-    degraded = (
-        _catch_up(engine)
-        if embedder
-        else [f"keyword search only: the model is {engine.embedder_loading().state}"]
-    )
-
-    def reranker() -> Reranker | None:
-        reranking = engine.part(Reranking)
-        model = reranking.model(insist=depth == "deep") if embedder else None
-        if model is None and embedder and depth == "deep":
-            degraded.append(f"searched without the cross-encoder: it is {reranking.state}")
-        return model
-
+    searcher = Searcher(call)
     asked = Query(query, scope, now or call.now, limit, depth, seconds(since), seconds(until), seconds(as_of))
-    found = search(engine.indexes, embedder, asked, reranker)
+    found, consulted = searcher.find(asked), None
+    if depth == "deep" and as_of is None and call.engine.settings.llm.is_on:
+        found, consulted = _with_llm(call, searcher, asked, found)
+    searcher.note_shown(found)
     return Recalled(
         results=_results(call, found.hits, explain),
         confidence=round(found.confidence, 3),
         abstained=not found.hits,
         depth=found.depth,
-        degraded=degraded,
+        degraded=searcher.degraded,
+        llm=consulted,
         max_tokens=max_tokens or DEFAULT_TOKENS,
         route=found.route if explain else None,
         steps=found.steps if explain else None,
@@ -140,12 +136,16 @@ def _results(call: Call, hits: list[Hit], explain: bool) -> list[Result]:
     return results
 
 
-def _catch_up(engine: Engine) -> list[str]:
-    """Embed a short queue now, so that what was just saved is found by meaning. A long one is only reported."""
-    with engine.store.read() as db:
-        waiting = len(jobs.waiting(db, jobs.EMBED, BATCH + 1))
-    if waiting > BATCH:
-        return ["some memories are still being indexed, and are found by keyword only"]
-    while waiting > 0 and (done := engine.embed_waiting()):
-        waiting -= done
-    return []
+def _with_llm(call: Call, searcher: Searcher, asked: Query, found: Found) -> tuple[Found, Consulted | None]:
+    """If the model fails, the ranker's results stand and the reply says why."""
+    from slm_mcp.llm.consultation import Consultation
+    from slm_mcp.llm.deepening import deepened
+    from slm_mcp.llm.inquiry import Inquiry
+
+    try:
+        llm = Consultation(call.engine, call.engine.settings.llm.recall_timeout)
+        inquiry = Inquiry(llm, call.engine.store, searcher.find, asked)
+        return deepened(inquiry, found), Consulted(steps=inquiry.steps, tokens=Tokens(**llm.used))
+    except SlmError as error:
+        searcher.degraded.append(f"searched without the LLM: {error}")
+        return found, None

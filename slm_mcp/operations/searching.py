@@ -1,19 +1,73 @@
-"""The ranker with this call's models, for operations that search several times."""
+"""A search with this call's models, and with what the store has learnt of its memories and its user."""
 
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slm_mcp.engine import Engine
+from slm_mcp.ingest.embedding import BATCH
+from slm_mcp.lifecycle.standing import priors
+from slm_mcp.models.reranker import Reranker
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.recall import _catch_up
+from slm_mcp.operations.reranking import Reranking
+from slm_mcp.retrieval.arrays import Floats
 from slm_mcp.retrieval.search import Found, Hit, Query, relevant, search
+from slm_mcp.store import jobs
+from slm_mcp.store.database import Connection
+
+_SURE = 0.7  # the confidence from which a first result counts as used
 
 
 class Searcher:
     def __init__(self, call: Call) -> None:
+        self._call = call
         self._engine = engine = call.engine
         self._embedder = engine.embedder()
-        absent = [f"keyword search only: the model is {engine.embedder_loading().state}"]
-        self.degraded = _catch_up(engine) if self._embedder else absent
+        self._learnt = engine.adaptation.weights
+        self.degraded = (
+            _catch_up(engine)
+            if self._embedder
+            else [f"keyword search only: the model is {engine.embedder_loading().state}"]
+        )
 
     def find(self, query: Query) -> Found:
-        return search(self._engine.indexes, self._embedder, query)
+        query = replace(query, adjust=self._adjust)
+        return search(self._engine.indexes, self._embedder, query, lambda: self._reranker(query))
 
     def relevant(self, query: Query) -> list[Hit]:
-        return relevant(self._engine.indexes, self._embedder, query)
+        return relevant(self._engine.indexes, self._embedder, replace(query, adjust=self._adjust))
+
+    def note_shown(self, found: Found) -> None:
+        """A sure first result was used, and feedback on any of them can teach the ranker."""
+        engine, project, now = self._engine, self._call.project.num, self._engine.clock()
+        used = found.hits[:1] if found.confidence >= _SURE else []
+        engine.journal.note(project, [hit.record.num for hit in used], now)
+        engine.adaptation.note_search(project, found.hits, self._learnt, now)
+
+    def _adjust(self, db: Connection, nums: NDArray[np.int64], features: Floats, scores: Floats) -> Floats:
+        adjusted: Floats = (
+            scores + priors(db, nums) + (0 if self._learnt is None else features @ self._learnt)
+        )
+        return adjusted
+
+    def _reranker(self, query: Query) -> Reranker | None:
+        if self._embedder is None:
+            return None
+        reranking, insist = self._engine.part(Reranking), query.depth == "deep"
+        model = reranking.model(insist)
+        if model is None and insist:
+            cause = f"searched without the cross-encoder: it is {reranking.state}"
+            self.degraded += [cause] * (cause not in self.degraded)
+        return model
+
+
+def _catch_up(engine: Engine) -> list[str]:
+    """Embed a short queue now, so that what was just saved is found by meaning. A long one is only reported."""
+    with engine.store.read() as db:
+        waiting = len(jobs.waiting(db, jobs.EMBED, BATCH + 1))
+    if waiting > BATCH:
+        return ["some memories are still being indexed, and are found by keyword only"]
+    while waiting > 0 and (done := engine.embed_waiting()):
+        waiting -= done
+    return []

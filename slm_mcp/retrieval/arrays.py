@@ -19,10 +19,11 @@ class Growing:
     def __init__(self, empty: NDArray[Any]) -> None:
         self._buffer = self.view = empty
 
-    def extend(self, rows: NDArray[Any]) -> None:
+    def extend(self, rows: NDArray[Any], expected: int = 0) -> None:
         start, end = len(self.view), len(self.view) + len(rows)
         if end > len(self._buffer):
-            self._buffer = np.empty((end + end // 4, *rows.shape[1:]), self.view.dtype)
+            room = max(end, expected) * 5 // 4  # the system gives memory only to the part that is written
+            self._buffer = np.empty((room, *rows.shape[1:]), self.view.dtype)
             if start:
                 self._buffer[:start] = self.view
         self._buffer[start:end] = rows
@@ -49,7 +50,8 @@ def take(values: NDArray[Any], rows: Rows, missing: float = 0) -> NDArray[Any]:
 
 def softmax(scores: Floats) -> Floats:
     weights: Floats = np.exp(scores - scores.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def unit(vectors: Floats) -> Floats:

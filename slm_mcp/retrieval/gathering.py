@@ -108,7 +108,7 @@ def gather(
     ranks = {
         name: {row: rank for rank, row in enumerate(best(s, depth).tolist(), 1)} for name, s in lists.items()
     }
-    rows, rrf = _pooled(ranks, size)
+    rows, rrf = _pooled(index, ranks, size)
     return Pool(rows, ranks, rrf, matches, nearness, trust, signals, steps)
 
 
@@ -119,6 +119,7 @@ def _meaning(
         return semantic.absent(index), 0.0
     ordinary, is_multilingual = background(embedder)
     nearness = semantic.compare(index, embedder.query(question.gist), ordinary, allowed)
+    semantic.discount_coarse(index, nearness)
     return nearness, 1.0 if is_multilingual else 1 - question.foreign
 
 
@@ -130,10 +131,12 @@ def _completed(index: Index, nearness: semantic.Nearness, fused: Floats) -> Floa
     return scores
 
 
-def _pooled(ranks: dict[str, dict[int, int]], size: int) -> tuple[Rows, Floats]:
+def _pooled(index: Index, ranks: dict[str, dict[int, int]], size: int) -> tuple[Rows, Floats]:
     totals: dict[int, float] = defaultdict(float)
     for name, ranked in ranks.items():
         for row, rank in ranked.items():
             totals[row] += _WEIGHTS[name] / (_RRF_K + rank)
-    rows = sorted(totals, key=totals.__getitem__, reverse=True)[:size]
-    return np.array(rows, np.intp), np.array([totals[row] for row in rows], np.float32)
+    rows, scores = np.fromiter(totals, np.intp), np.fromiter(totals.values(), np.float32)
+    order = np.argsort(-scores, kind="stable")
+    order = order[~index["is_aid"][rows[order]]][:size]
+    return rows[order], scores[order]

@@ -1,7 +1,6 @@
 """What ranking needs of a project's memories, as arrays: a cache of SQLite, brought up to date before use."""
 
 import contextlib
-import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
@@ -27,6 +26,7 @@ _STORED = np.dtype(
         ("superseded_at", "f8"),
         ("is_turn", "?"),
         ("is_summary", "?"),
+        ("is_aid", "?"),  # written by the LLM: it leads to the turns that it cites, and is no result itself
         ("told_start", "f4"),
         ("told_end", "f4"),
         ("previous", "i4"),
@@ -35,9 +35,8 @@ _STORED = np.dtype(
         ("speaker", "i4"),
     ]
 )
-_DERIVED = {"next": -1, "first_passage": -1, "passages": 0}
+_DERIVED = {"next": -1, "first_passage": -1, "passages": 0, "bits": 0}
 _KEPT = 8
-_CHUNK = 2048  # memories whose vectors are read at once
 
 
 class Index:
@@ -76,7 +75,7 @@ class Index:
     def group_lengths(self, grouping: Grouping) -> tuple[Floats, int]:
         """The terms in each event or thread, at the row that stands for it, and how many there are."""
         if grouping not in self._group_lengths:
-            lengths = np.bincount(self[grouping], self["length"], len(self))
+            lengths = np.bincount(self[grouping], self["length"], len(self)).astype(np.float32)
             self._group_lengths[grouping] = lengths, max(int(np.count_nonzero(lengths)), 1)
         return self._group_lengths[grouping]
 
@@ -92,7 +91,7 @@ class Index:
         self["active"][stale] = self["superseded_at"][stale] = 0  # unless they are still there
         self._put_rows(found)
         if self.model:
-            self._put_vectors(db, self.model, found["num"].tolist(), set(stale.tolist()))
+            self._put_vectors(db, self.model, found["num"].tolist(), stale)
         self._group_lengths.clear()
         self._loaded = True
 
@@ -112,29 +111,24 @@ class Index:
         self["previous"][start:] = -1
         self["previous"][following], self["next"][previous] = previous, following
 
-    def _put_vectors(self, db: Connection, model: str, nums: list[int], stale: set[int]) -> None:
-        first, counts = self["first_passage"], self["passages"]
-        for start in range(0, len(nums), _CHUNK):
-            loaded = dict(vectors.load(db, nums[start : start + _CHUNK], model))
-            fresh = {}
-            for row, passages in zip(
-                self.locate(np.fromiter(loaded, np.int64))[0], loaded.values(), strict=True
-            ):
-                if counts[row] == len(passages):
-                    self.space.replace(first[row], passages)
-                else:
-                    if counts[row]:
+    def _put_vectors(self, db: Connection, model: str, nums: list[int], stale: Rows) -> None:
+        first, counts, bits = self["first_passage"], self["passages"], self["bits"]
+        bits[stale] = 0
+        for stack in vectors.stacks(db, nums, model):
+            rows, sizes, passages = self.locate(stack.memories)[0], stack.passages, stack.vectors
+            bits[rows] = stack.bits
+            if counts[rows].any():
+                fresh = counts[rows] != sizes
+                for row, own in zip(rows, np.split(passages, sizes.cumsum()[:-1]), strict=True):
+                    if counts[row] == len(own):
+                        self.space.replace(first[row], own)
+                    else:
                         self.space.drop(first[row], counts[row])
-                    fresh[row] = passages
-                stale.discard(row)
-            if fresh:
-                rows, sizes = list(fresh), [len(passages) for passages in fresh.values()]
-                first[rows], counts[rows] = (
-                    list(itertools.accumulate(sizes[:-1], initial=len(self.space))),
-                    sizes,
-                )
-                self.space.append(np.repeat(rows, sizes), np.concatenate(list(fresh.values())))
-        for row in stale:  # erased, or left without a vector
+                rows, sizes, passages = rows[fresh], sizes[fresh], passages[np.repeat(fresh, sizes)]
+            if len(rows):
+                first[rows], counts[rows] = len(self.space) + sizes.cumsum() - sizes, sizes
+                self.space.append(np.repeat(rows, sizes), passages, len(self))
+        for row in stale[bits[stale] == 0]:  # erased, or left without a vector
             self.space.drop(first[row], counts[row])
             first[row], counts[row] = -1, 0
 

@@ -98,7 +98,8 @@ def _opens_event(record: "Record", words: bytes, earlier: list[_Earlier]) -> boo
 def layout(db: Connection, projects: Sequence[int], nums: Iterable[int] | None) -> Iterable[Any]:
     """The columns that the search index holds, by ascending number: of the projects, or of `nums` in them."""
     sql = """SELECT num, at, length, status = 'active', iif(status = 'superseded', coalesce(ended, 0), 0),
-                    kind = 'episode', kind = 'summary', told_start, told_end, previous, event, thread, speaker
+                    kind = 'episode', kind = 'summary' OR source = 'llm', source = 'llm',
+                    told_start, told_end, previous, event, thread, speaker
              FROM memories JOIN traits ON memory = num WHERE"""
     listed = "IN (SELECT value FROM json_each(?))"
     if nums is None:

@@ -76,6 +76,13 @@ def wear_of(db: Connection, nums: Iterable[int]) -> list[Wear]:
     ]
 
 
+def standing(db: Connection, nums: Iterable[int]) -> list[tuple[str | None, float, int]]:
+    """For each number in turn: its source (None for a turn), its importance and its vectors' bits."""
+    sql = """SELECT iif(kind = 'episode', NULL, source), coalesce(importance, 0), coalesce(bits, 32)
+             FROM json_each(?) LEFT JOIN memories ON num = value LEFT JOIN vectors ON memory = value"""
+    return rows(db, sql, each(nums))
+
+
 def forgotten(db: Connection, projects: Sequence[int]) -> list[int]:
     """The memories that have lost their vectors, and are not on their way back."""
     sql = f"""

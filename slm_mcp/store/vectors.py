@@ -2,8 +2,8 @@
 
 import itertools
 import struct
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,9 @@ from slm_mcp.store.database import Connection, each, rows, scalar
 Vectors = NDArray[np.float32]
 
 _MODEL = "(SELECT num FROM models WHERE id = ?)"
-_HEADER = struct.Struct(
-    "<H?"
-)  # of compressed vectors: their dimensions, and whether they are offsets from the centre
-_DECODED_AT_ONCE = 1024
+# Of compressed vectors: their dimensions, and whether they are offsets from the centre.
+_HEADER = struct.Struct("<H?")
+_DECODED_AT_ONCE = 256
 _CENTRE_SAMPLE = 500
 _LEAST_FOR_CENTRE = 100  # the centre outlasts `forget`, and the mean of a few texts would tell of each
 
@@ -53,15 +52,38 @@ def remove(db: Connection, memory: int) -> None:
     db.execute("DELETE FROM vectors WHERE memory = ?", (memory,))
 
 
-def load(db: Connection, memories: Iterable[int], model: str) -> Iterator[tuple[int, Vectors]]:
-    """The [passages, dimensions] array of each memory that `model` has embedded, at whatever precision it has."""
-    found = db.execute(
-        "SELECT memory, bits, passages, data FROM vectors "
-        f"WHERE memory IN (SELECT value FROM json_each(?)) AND model = {_MODEL} AND bits > 0",
-        (each(memories), model),
-    )
+class Stack(NamedTuple):
+    """The vectors of several memories, one after another."""
+
+    memories: NDArray[np.int64]
+    passages: NDArray[np.int64]  # how many each has
+    bits: int  # the precision at which they are stored
+    vectors: Vectors
+
+
+def stacks(db: Connection, memories: Iterable[int], model: str) -> Iterator[Stack]:
+    """What `model` has made of the memories. Rows of one format are decoded together, which is many times as fast."""
+    sql = f"""SELECT memory, passages, data, bits FROM json_each(?) CROSS JOIN vectors ON memory = value
+              WHERE model = {_MODEL} AND bits > 0"""
+    found = db.execute(sql, (each(memories), model))
     while batch := list(itertools.islice(found, _DECODED_AT_ONCE)):
-        yield from zip([row[0] for row in batch], _decoded(db, model, batch), strict=True)
+        formats: dict[tuple[int, bytes], list[Any]] = {(32, b""): [row for row in batch if row[3] == 32]}
+        for row in batch:
+            if row[3] != 32:
+                formats.setdefault((row[3], row[2][: _HEADER.size]), []).append(row)
+        for (bits, header), group in formats.items():
+            if group:
+                nums, passages, data, _ = zip(*group, strict=True)
+                decoded = _decoded(db, model, bits, header, data, sum(passages))
+                yield Stack(np.array(nums), np.array(passages), bits, decoded)
+
+
+def load(db: Connection, memories: Iterable[int], model: str) -> Iterator[tuple[int, Vectors]]:
+    """The [passages, dimensions] array of each memory that `model` has embedded."""
+    for stack in stacks(db, memories, model):
+        yield from zip(
+            stack.memories.tolist(), np.split(stack.vectors, stack.passages.cumsum()[:-1]), strict=True
+        )
 
 
 def precisions(db: Connection, memories: Iterable[int]) -> dict[int, int]:
@@ -101,27 +123,17 @@ def _encoded(group: list[Vectors], bits: int, centre: Vectors | None) -> list[by
     return [header + part.tobytes() for part in np.split(codes, np.cumsum([len(one) for one in group[:-1]]))]
 
 
-def _decoded(db: Connection, model: str, batch: list[Any]) -> list[Vectors]:
-    """Rows of one format are decoded together, which is many times as fast."""
-    arrays: dict[int, Vectors] = {}
-    formats: dict[tuple[int, bytes], list[Any]] = {}
-    for row in batch:
-        memory, bits, passages, data = row
-        if bits == 32:
-            arrays[memory] = np.frombuffer(data, dtype="<f4").reshape(passages, -1)
-        else:
-            formats.setdefault((bits, data[: _HEADER.size]), []).append(row)
-    for (bits, header), group in formats.items():
-        dimensions, is_centred = _HEADER.unpack(header)
-        codes = np.frombuffer(b"".join(row[3][_HEADER.size :] for row in group), np.uint8)
-        stacked = turboquant.decode(codes.reshape(sum(row[2] for row in group), -1), bits, dimensions)
-        if is_centred and (centre := _centre(db, model)) is not None:
-            stacked += centre
-        start = 0
-        for memory, _, passages, _ in group:
-            arrays[memory] = stacked[start : start + passages]
-            start += passages
-    return [arrays[row[0]] for row in batch]
+def _decoded(
+    db: Connection, model: str, bits: int, header: bytes, data: Sequence[bytes], count: int
+) -> Vectors:
+    if bits == 32:
+        return np.frombuffer(b"".join(data), "<f4").reshape(count, -1)
+    dimensions, is_centred = _HEADER.unpack(header)
+    codes = np.frombuffer(b"".join(one[_HEADER.size :] for one in data), np.uint8)
+    stacked = turboquant.decode(codes.reshape(count, -1), bits, dimensions)
+    if is_centred and (centre := _centre(db, model)) is not None:
+        stacked += centre
+    return stacked
 
 
 def _centre(db: Connection, model: str) -> Vectors | None:

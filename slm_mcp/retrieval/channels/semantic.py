@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import NO_ROWS, Floats, Mask, Rows
+from slm_mcp.maths import frqad
+from slm_mcp.retrieval.arrays import NO_ROWS, Floats, Mask, Rows, best
 from slm_mcp.retrieval.index import Index
 
 _SPREAD_SAMPLE = 2000
+_MEASURED_AGAIN = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ def compare(index: Index, vector: Floats, ordinary: Floats, allowed: Mask) -> Ne
         [passages[:: len(passages) // _SPREAD_SAMPLE + 1], space.direction(ordinary) @ direction]
     )
     return Nearness(direction, passages, rows[:-1] * allowed, max(float(sample.std()), 0.02))
+
+
+def discount_coarse(index: Index, nearness: Nearness) -> None:
+    """Measure the leading compressed memories by FRQAD, which doubts a match as far as its vector is blurred."""
+    rows = best(nearness.rows, _MEASURED_AGAIN)
+    if len(rows := rows[index["bits"][rows] < 32]):
+        vectors = index.space.centred(best_passages(index, nearness, rows)[0])
+        variances = frqad.variances(index["bits"][rows].tolist())
+        nearness.rows[rows] = np.maximum(frqad.as_cosine(nearness.direction, vectors, variances), 0)
 
 
 def best_passages(index: Index, nearness: Nearness, rows: Rows) -> tuple[Rows, Floats, Floats]:
