@@ -1,7 +1,8 @@
 import pytest
 
 from slm_code_graph.graph import CodeGraph
-from tests.code_graph.projects import write
+from tests.code_graph.projects import SHOP, write
+from tests.sandbox import git
 
 
 @pytest.fixture
@@ -18,3 +19,12 @@ def graph_of(tmp_path):
     yield build
     for graph in opened:
         graph.close()
+
+
+@pytest.fixture
+def shop(slm):
+    """The product, in a repository that holds a small committed project."""
+    write(slm.project, SHOP)
+    git(slm.project, "add", ".")
+    git(slm.project, "commit", "-qm", "Open the shop")
+    return slm

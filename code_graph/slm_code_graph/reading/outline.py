@@ -90,7 +90,8 @@ class Outline:
 
     def _define(self, kind: str, scope: Scope, outer: Scope, named: Node | None, captures: Captures) -> None:
         node = scope.node
-        name = text(named) if named else "default" if "default" in captures else "(anonymous)"
+        # Broken syntax can leave a name empty, and only the file itself may have none.
+        name = (named and text(named)) or ("default" if "default" in captures else "(anonymous)")
         if "constructor" in captures:
             name = self.language.constructors[0]
         if kind == "function" and (outer.kind in ("class", "extension") or scope.owner):
@@ -136,7 +137,7 @@ class Outline:
             if self.reader.shapes[target.type][0] in ("member", "attribute"):
                 if not binding.narrowing:
                     self.members.append((target, scope, binding))
-            elif home := self._home(role, name := text(target), scope, binding):
+            elif (name := text(target)) and (home := self._home(role, name, scope, binding)):
                 name = (
                     name.removeprefix("$") if home.kind == "class" and self.language.name == "php" else name
                 )
