@@ -1,10 +1,9 @@
 """`slm --help`: the commands by topic, and what to say of one that does not exist."""
 
 import difflib
-import shutil
-import textwrap
 
 from slm_hooks.errors import SlmError
+from slm_mcp.cli.parser import two_columns
 from slm_mcp.cli.terminal import BOLD, CYAN, styled
 
 _EVERYDAY = "Every day"
@@ -12,7 +11,7 @@ TOPICS = {
     _EVERYDAY: "recall remember list show edit forget ui status",
     "Set up": "install uninstall hooks demo doctor config completion",
     "Curate": "review approve pin unpin retract restore history feedback revise",
-    "Automatic": "conversations patterns gists on off",
+    "Automatic": "conversations events patterns gists on off",
     "Code": "code",
     "Language model": "ask chat mode enrich",
     "Carry": "import export sync share backup project",
@@ -31,15 +30,23 @@ def _by_topic(commands: dict[str, str]) -> dict[str, dict[str, str]]:
     return grouped
 
 
-def _rows(rows: dict[str, str], style: str, margin: int = 0) -> str:
-    """Two columns, the second wrapped to the terminal."""
-    margin = max(margin, *map(len, rows)) + 2
-    room = max(min(shutil.get_terminal_size().columns, 120) - margin - 3, 24)
-    indent = "\n  " + " " * margin
-    return "\n".join(
-        f"  {styled(name.ljust(margin), style)}{indent.join(textwrap.wrap(text, room))}"
-        for name, text in rows.items()
-    )
+def _commands(rows: dict[str, str], margin: int = 0) -> str:
+    return two_columns(rows, margin, lambda name: styled(name, CYAN))
+
+
+def _names(commands: dict[str, str]) -> str:
+    """A topic's first words, or the second ones where all share the first."""
+    first, *others = dict.fromkeys(name.split()[0] for name in commands)
+    if others or first in commands:
+        return ", ".join([first, *others])
+    return f"{first} + " + ", ".join(name.split()[1] for name in commands)
+
+
+def _group(name: str, commands: dict[str, str]) -> str:
+    from slm_mcp.operations.catalogue import CATALOGUE
+
+    example = CATALOGUE[next(iter(commands))].example
+    return f"usage: slm {name} COMMAND [--json] [--help]\n\n{_commands(commands)}\n\nexample:\n  {example}"
 
 
 def _page(commands: dict[str, str], *, in_full: bool) -> str:
@@ -47,17 +54,14 @@ def _page(commands: dict[str, str], *, in_full: bool) -> str:
     parts = ["slm: a local memory for coding assistants", "usage: slm COMMAND [--json] [--help]"]
     if in_full:
         margin = max(map(len, commands))
-        parts += [f"{styled(topic, BOLD)}\n{_rows(own, CYAN, margin)}" for topic, own in topics.items()]
+        parts += [f"{styled(topic, BOLD)}\n{_commands(own, margin)}" for topic, own in topics.items()]
         return "\n\n".join(parts)
     everyday = topics.pop(_EVERYDAY)
-    names = {
-        topic: ", ".join(dict.fromkeys(name.split()[0] for name in own)) for topic, own in topics.items()
-    }
-    names |= {topic: ", ".join(own) for topic, own in topics.items() if "," not in names[topic]}
+    names = {topic: _names(own) for topic, own in topics.items()}
     parts += [
-        f"{styled(_EVERYDAY, BOLD)}\n{_rows(everyday, CYAN)}",
-        f"{styled('More', BOLD)}\n{_rows(names, '')}",
-        "New here? Run `slm demo`, then `slm install`. `slm help all` describes every command.",
+        f"{styled(_EVERYDAY, BOLD)}\n{_commands(everyday)}",
+        f"{styled('More', BOLD)}\n{two_columns(names)}",
+        "New here? Run `slm demo`, then `slm install`.\n`slm help all` describes every command.",
     ]
     return "\n\n".join(parts)
 
@@ -69,7 +73,7 @@ def overview(commands: dict[str, str], words: list[str]) -> str:
         return _page(commands, in_full=bool(first))
     group = {name: summary for name, summary in commands.items() if name.startswith(f"{first} ")}
     if group and not rest:
-        return f"usage: slm {first} COMMAND [--json] [--help]\n\n{_rows(group, CYAN)}"
+        return _group(first, group)
     asked = " ".join([first, *rest] if group else [first])[:60]
     guess = "".join(f"did you mean `slm {name}`? " for name in difflib.get_close_matches(asked, commands, 1))
     raise SlmError(f"there is no command {asked!r}; {guess}`slm --help` lists them")

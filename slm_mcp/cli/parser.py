@@ -1,6 +1,9 @@
 """Command lines: the parser that all commands share, and one built from an operation's description."""
 
 import argparse
+import os
+import sys
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from slm_hooks.errors import SlmError
@@ -15,6 +18,36 @@ class Helped(SystemExit):
         self.parser = parser
 
 
+class _Formatter(argparse.HelpFormatter):
+    """Wraps prose to the terminal, and leaves a paragraph with indented lines, such as an example, as it is."""
+
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, width=page_width())  # given, since argparse would import shutil to find it
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        fill = super()._fill_text
+        return "\n\n".join(
+            part if "\n  " in part else fill(part, width, indent) for part in text.split("\n\n")
+        )
+
+
+def page_width() -> int:
+    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return min(max(columns - 1, 40), 110) if columns else 100
+
+
+def two_columns(rows: dict[str, str], margin: int = 0, dress: Callable[[str], str] = str) -> str:
+    """Names, which `dress` may colour, and their descriptions wrapped beside them."""
+    import textwrap
+
+    margin = max(margin, *map(len, rows)) + 2
+    indent, room = "\n  " + " " * margin, max(page_width() - margin - 2, 24)
+    return "\n".join(
+        f"  {dress(name.ljust(margin))}{indent.join(textwrap.wrap(text, room))}"
+        for name, text in rows.items()
+    )
+
+
 class Parser(argparse.ArgumentParser):
     """Takes `--json`, shows an example in its help, and fails with one line."""
 
@@ -23,7 +56,7 @@ class Parser(argparse.ArgumentParser):
             prog=f"slm {name}",
             description=description,
             epilog=f"example:\n  {example}",
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            formatter_class=_Formatter,
         )
         self.add_argument("--json", action="store_true", help="Reply in JSON.")
 
@@ -51,9 +84,9 @@ def flag(parameter: Json) -> str:
 
 def for_operation(description: Json) -> Parser:
     """Values stay text here. The operation converts and checks them, as it does for every surface."""
-    related = "".join(f"\n  slm {name:<20}{summary}" for name, summary in description["commands"].items())
-    text = description["description"] + (f"\n\ncommands:{related}" if related else "")
-    parser = Parser(description["name"], text.replace("%", "%%"), description["example"].replace("%", "%%"))
+    related = description["commands"]
+    text = description["description"] + (f"\n\ncommands:\n{two_columns(related)}" if related else "")
+    parser = Parser(description["name"], text, description["example"])
     for parameter in description["parameters"]:
         name, kind = parameter["name"], parameter["schema"].get("type")
         options: dict[str, Any] = {"help": explanation(parameter).replace("%", "%%")}

@@ -31,6 +31,7 @@ _MARKS = {
     r"^# .*|^\(.*\)$|^[a-z2-7]{10}(?=  )|\[[a-z2-7]{10}\]": DIM,
     r"`[^`]+`": CYAN,
 }
+_BAR = "{l_bar}{bar:30}| {elapsed}<{remaining}"
 
 
 def styled(text: str, style: str) -> str:
@@ -84,7 +85,7 @@ def progress_bars() -> Iterator[Progress]:
             from tqdm import tqdm
 
             close()
-            bars[label] = tqdm(desc=label, leave=False, bar_format="{l_bar}{bar:30}| {elapsed}<{remaining}")
+            bars[label] = tqdm(desc=label, total=total or None, leave=False, bar_format=_BAR)
         bars[label].total = total or None
         bars[label].update(done - bars[label].n)
 
