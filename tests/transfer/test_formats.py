@@ -191,3 +191,24 @@ def test_what_cannot_be_read_is_named(slm, name, text, cause):
 def test_a_folder_without_documents_is_an_error(slm, tmp_path):
     with pytest.raises(SlmError, match="holds no Markdown"):
         slm("import", path=str(repository(tmp_path / "bare")))
+
+
+def test_bullets_and_headings_pasted_from_a_web_page(slm):
+    load(slm, "AGENTS.md", "#\xa0Style\n-\xa0Be brief\n-\xa0Use tabs\n")
+    assert stored(slm, "text") == ["Style:\nBe brief", "Style:\nUse tabs"]
+
+
+def test_a_kind_and_a_status_in_any_case(slm):
+    load(slm, "typed.jsonl", '{"text": "Use tabs", "kind": " Decision", "status": "RETRACTED"}')
+    assert stored(slm, "kind", "status") == [("decision", "retracted")]
+
+
+def test_an_entity_without_a_name_is_rejected(slm):
+    reply = load(slm, "memory.json", json.dumps([ENTITY | {"name": ""}, RELATION]))
+    assert (reply.imported, reply.rejected) == (1, 1)
+
+
+def test_an_empty_file_and_a_nul_byte_are_named(slm):
+    assert "no text to import" in load(slm, "failed.jsonl", "").render()
+    with pytest.raises(SlmError, match="NUL bytes"):
+        load(slm, "notes.md", "Use tabs\0")

@@ -16,6 +16,7 @@ _SUFFIXES = (".md", ".mdc", ".markdown", ".cursorrules")
 _RULE_FILES = re.compile(
     r"(?:^|/)(?:(?:claude|agents|gemini)(?:\.\w+)?\.md|rules/.*)$|\.(?:mdc|cursorrules)$", re.I
 )
+_PASTED_MARKER = re.compile(r"^( *(?:[-*+]|#+|\d+\.))\xa0")  # web pages put a no-break space after it
 _SECTION_CHARACTERS = 2000
 _ADR_CHARACTERS = 20_000
 _ADR_FIELD = re.compile(
@@ -61,7 +62,7 @@ def read(source: Source) -> Findings:
 def _blocks(body: str, first_line: int) -> Iterator[Block]:
     from markdown_it import MarkdownIt
 
-    lines = [line.rstrip() for line in body.split("\n")]
+    lines = [_PASTED_MARKER.sub(r"\1 ", line.rstrip()) for line in body.split("\n")]
     tokens = MarkdownIt().disable("inline").parse("\n".join(lines))
     headings: dict[str, str] = {}
     in_bullets = False

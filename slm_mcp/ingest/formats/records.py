@@ -96,7 +96,11 @@ def _memories(value: Any) -> Iterator[Fields | SlmError]:
         if not isinstance(record, dict):
             yield SlmError('it is not an object like {"text": "..."}')
         elif "text" in record:
-            yield record
+            yield record | {
+                name: word.strip().lower()
+                for name in ("kind", "status")
+                if isinstance(word := record.get(name), str)
+            }
         elif "observations" in record or "relationType" in record:
             yield from _graph(record)
         elif "memory" in record or {"content", "state"} <= record.keys():
@@ -123,9 +127,9 @@ def _graph(record: Fields) -> Iterator[Fields | SlmError]:
     """An observation alone does not say what it is about, so each is given its entity's name."""
     shared = {"source": "mcp-memory", "kind": "fact"}
     match record:
-        case {"from": str(subject), "relationType": str(relation), "to": str(target)}:
+        case {"from": str(subject), "relationType": str(relation), "to": str(target)} if subject and target:
             yield shared | {"text": f"{subject} {relation.replace('_', ' ')} {target}"}
-        case {"name": str(name), "entityType": str(kind), "observations": list(observations)}:
+        case {"name": str(name), "entityType": str(kind), "observations": list(observations)} if name.strip():
             for text in [f"{name}: {said}" for said in observations] or [f"{name}: {kind}"]:
                 yield shared | {"text": text, "tags": [kind]}
         case _:

@@ -49,7 +49,7 @@ def decoded(data: bytes, limit: int) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        text = "\0"
+        raise SlmError("it is not UTF-8; save the file as UTF-8") from None
     if "\0" in text:
-        raise SlmError("it is not UTF-8; save the file as UTF-8")
+        raise SlmError("it holds NUL bytes, as UTF-16 and binary files do; save it as plain UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
