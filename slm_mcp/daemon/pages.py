@@ -5,9 +5,10 @@ from pathlib import Path
 from starlette.responses import Response
 from starlette.routing import Route
 
+from slm_mcp.daemon import joining
+
 _FOLDER = Path(__file__).with_name("dashboard")
-# Not from `mimetypes`, which on Windows reads the registry, where .js is often plain text.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_STYLES = ("base", "shell", "memories", "views", "code")  # a later one overrides an earlier
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -32,12 +33,14 @@ _HEADERS = {
 
 def routes() -> list[Route]:
     """Read once, so that a running daemon's page matches its operations even after an upgrade."""
+    sheets = (_FOLDER / "styles" / f"{name}.css" for name in _STYLES)
+    files = {
+        "/": ("text/html", (_FOLDER / "index.html").read_bytes()),
+        "/icon.svg": ("image/svg+xml", (_FOLDER / "icon.svg").read_bytes()),
+        "/styles.css": ("text/css", b"\n".join(map(Path.read_bytes, sheets))),
+        "/script.js": ("text/javascript", joining.script(_FOLDER).encode()),
+    }
     return [
-        Route(
-            "/" + path.relative_to(_FOLDER).as_posix().removesuffix("index.html"),
-            Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix]),
-            methods=["GET"],
-        )
-        for path in _FOLDER.rglob("*")
-        if path.suffix in _TYPES
+        Route(path, Response(body, headers=_HEADERS, media_type=type), methods=["GET"])
+        for path, (type, body) in files.items()
     ]
