@@ -12,6 +12,14 @@ _TEST = re.compile(
     r"|[._](?:test|spec)\.\w+$|[a-z0-9](?:Tests?|Spec)\.\w+$"
 )
 
+# Where package managers and web projects keep copies of other people's code. Elsewhere, and in Python, a folder
+# called `vendor` is as likely to be about vendors.
+_VENDORED = re.compile(r"(?:^|(?:^|/)(?:static|assets|public)/(?:.*/)?)vendor/.*(?<!\.py)$")
+
+
+def is_vendored(path: str) -> bool:
+    return _VENDORED.search(path) is not None
+
 
 @lru_cache(maxsize=4096)
 def is_test_path(path: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slm_code_graph.facts import Flag
-from slm_code_graph.sources import read_lines, words_of
+from slm_code_graph.sources import read_lines, spaced
 from slm_code_graph.view import Symbol, View
 
 Vector = NDArray[np.float32]
@@ -37,7 +37,7 @@ def search(view: View, query: str, limit: int, meaning: tuple[str, Vector] | Non
 
 
 def _by_words(view: View, query: str) -> list[int]:
-    words = list(dict.fromkeys(words_of(query)))[:MAX_WORDS]
+    words = list(dict.fromkeys(spaced(query).split()))[:MAX_WORDS]
     if not words:
         return []
     # The last word may be unfinished.
@@ -74,7 +74,7 @@ def awaiting_vectors(view: View, model: str) -> list[int]:
 def descriptions(view: View, symbols: Sequence[Symbol]) -> list[str]:
     """Each symbol in words: its name, and how its comment or docstring begins. These are never stored."""
     lines_of: Callable[[str], list[str]] = lru_cache(1)(lambda path: read_lines(view.root / path))
-    named = [" ".join(words_of(s.qualified or s.path.rpartition(".")[0])) for s in symbols]
+    named = [spaced(s.qualified or s.path.rpartition(".")[0]) for s in symbols]
     return [f"{name}. {_comment(lines_of(s.path), s)}" for name, s in zip(named, symbols, strict=True)]
 
 

@@ -4,11 +4,13 @@ import os
 import re
 import time
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from slm_code_graph import languages
 from slm_code_graph.facts import Facts, Flag, digest, encode, key_of
+from slm_code_graph.layout import is_vendored
 
 MAX_BYTES = 1 << 20
 MAX_MEAN_LINE = 300
@@ -63,9 +65,10 @@ def read_lines(file: Path) -> list[str]:
         return []
 
 
-def words_of(name: str) -> list[str]:
-    """`HTTPResponse_code` as http, response, code."""
-    return [word.lower() for word in _WORD.findall(name)]
+@lru_cache(maxsize=256)
+def spaced(name: str) -> str:
+    """`HTTPResponse_code` as "http response code"."""
+    return " ".join(_WORD.findall(name)).lower()
 
 
 def digest_of(file: Path) -> int:
@@ -93,6 +96,8 @@ def parse_source(path: str, source: bytes, stamp: int = UNSETTLED) -> Parsed:
 
 
 def _problem(path: str, source: bytes) -> str:
+    if is_vendored(path):
+        return "vendored"
     if len(source) > MAX_BYTES:
         return "too large"
     if b"\0" in source:
@@ -118,13 +123,12 @@ def _code(parsed: Parsed, source: bytes) -> Parsed:
     except RecursionError:
         return parsed._replace(problem="nested too deeply")
     symbols, words = [], []
-    place = " ".join(words_of(parsed.path.rpartition(".")[0]))
+    place = spaced(parsed.path.rpartition(".")[0])
     for identity, parent, line, end_line, body in placements:
         d = facts.definitions[identity]
         symbols.append((identity, parent, d.name, d.qualified, d.kind, d.flags, line, end_line, body))
         if not d.flags & Flag.LOCAL:
-            context = " ".join([*words_of(d.qualified.rpartition(".")[0]), place])
-            words.append((identity, " ".join(words_of(d.name)), context))
+            words.append((identity, spaced(d.name), f"{spaced(d.qualified.rpartition('.')[0])} {place}"))
     problem = "syntax errors" if has_errors else ""
     return _with_facts(parsed, facts)._replace(problem=problem, symbols=tuple(symbols), words=tuple(words))
 

@@ -76,7 +76,7 @@ def _link(database: Path, path: str) -> Links:
 
 def _prepare() -> None:
     gc.freeze()
-    gc.set_threshold(300_000, 20, 20)  # nearly all that is allocated lives until its file is done
+    gc.set_threshold(1_000_000, 20, 20)  # nearly all that is allocated lives until its file is done
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -75,6 +75,8 @@ def test_unusable_files_are_counted_and_the_rest_is_read(graph_of):
             "blob.c": b"\x7fELF\0\0",
             "bundle.js": "function a(){};" * 500,
             "huge.py": "x = 1\n" * (MAX_BYTES // 5),
+            "static/js/vendor/lib.js": "function a() {}",
+            "vendor/models.py": "class Vendor: pass",
             "deep.py": "x = " + "[\n" * 3000 + "]\n" * 3000,
         }
     )
@@ -83,6 +85,7 @@ def test_unusable_files_are_counted_and_the_rest_is_read(graph_of):
     with graph.view() as view:
         problems = [view.problem(path) for path in ("broken.py", "blob.c", "bundle.js", "huge.py")]
         assert problems == ["syntax errors", "binary", "minified", "too large"]
+        assert (view.problem("static/js/vendor/lib.js"), view.problem("vendor/models.py")) == ("vendored", "")
         assert sum(view.summary().problems.values()) >= 4
 
 

@@ -41,7 +41,7 @@ def matches(language: languages.Language, root: Node) -> list[tuple[int, Capture
 
 
 def text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode("utf-8", "replace")
 
 
 def children(node: Node) -> list[Node]:

@@ -33,7 +33,9 @@ class Names:
         return operand and self.make(op, operand, name=name, number=number)
 
     def union(self, parts: list[int], op: int = Op.UNION) -> int:
-        known = [part for part in dict.fromkeys(parts) if part]
+        if len(parts) == 1:
+            return parts[0]
+        known = [*filter(None, dict.fromkeys(parts))]
         return self.make(op, *known) if len(known) > 1 else known[0] if known else UNKNOWN
 
     def space(self, name: str) -> int:
@@ -58,7 +60,7 @@ class Names:
         return self.outer(name, start)
 
     def _value(self, found: list[Binding], first: Binding) -> int:
-        value = self.union([binding.expression() for binding in found])
+        value = found[0].expression() if len(found) == 1 else self.union([b.expression() for b in found])
         if first.declared and not first.narrowing and first not in found:
             return self.union([value, first.expression()], Op.FIRST)
         return value

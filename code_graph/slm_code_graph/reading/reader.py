@@ -54,6 +54,7 @@ _OTHERS = [
     "reference",
 ]
 _RANKS = {role: rank for rank, role in enumerate((*_OPENERS, *_BINDERS, *_OTHERS))}
+_MERGED = frozenset((*_OPENERS, *_BINDERS))
 _REFERABLE = (Op.NAME, Op.MEMBER, Op.DEFINITION, Op.VARIABLE)
 _WORD = re.compile(r"\w+")
 MAX_ALTERNATIVES = 16
@@ -295,6 +296,8 @@ class _Reader(Outline):
         return [scope.space]
 
     def _merged(self, bindings: list[Binding]) -> int:
+        if len(bindings) == 1:
+            return bindings[0].expression()
         declared = [binding.expression() for binding in bindings if binding.declared][:MAX_ALTERNATIVES]
         # Imports and definitions all count; of plain assignments, a few are enough.
         assigned = [binding for binding in bindings if not binding.declared]
@@ -307,7 +310,9 @@ class _Reader(Outline):
         lines = source.count(b"\n") + (not source.endswith(b"\n"))
         found = [Placement(self.module.symbol, 0, 1, lines, _fingerprint(source))]
         for symbol in self.symbols:
-            first = min([symbol.first, *self._decorators.get(symbol.node.id, ())], key=lambda n: n.start_byte)
+            first = symbol.first
+            if decorators := self._decorators.get(symbol.node.id):
+                first = min(first, *decorators, key=lambda node: node.start_byte)
             cut, resume = symbol.named.byte_range if symbol.named else (first.start_byte, first.start_byte)
             body = _fingerprint(source[first.start_byte : cut] + source[resume : symbol.node.end_byte])
             row, column = symbol.node.end_point
@@ -325,7 +330,7 @@ def _in_order(matches: list[tuple[int, Captures]]) -> list[tuple[int, int, int, 
     for pattern, captures in matches:
         role = roles.get(pattern) or roles.setdefault(pattern, next(r for r in _RANKS if r in captures))
         node, rank = captures[role][0], _RANKS[role]
-        if rank < len(_OPENERS) + len(_BINDERS) and "within" not in captures:
+        if role in _MERGED and "within" not in captures:
             target = captures.get("target", [node])[0]
             identity = node.id if rank < len(_OPENERS) else -hash((role == "field", target.id))
             if (index := merged.setdefault(identity, len(found))) < len(found):

@@ -5,10 +5,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from tree_sitter import Node
 
 MAX_REACHING = 8
+_position = attrgetter("position")
 
 
 @dataclass(slots=True, eq=False)
@@ -69,11 +71,16 @@ class Scope:
             scope = scope.parent
 
     def enclosing(self, *kinds: str) -> Scope | None:
-        return next((scope for scope in self.outwards() if scope.kind in kinds), None)
+        scope: Scope | None = self
+        while scope and scope.kind not in kinds:
+            scope = scope.parent
+        return scope
 
 
 def reaching(bindings: list[Binding], position: int, branches: Collection[str]) -> list[Binding]:
     """The latest binding before a position, and earlier ones for as long as the later may be skipped."""
+    if len(bindings) == 1 and not bindings[0].narrowing:
+        return bindings if bindings[0].position <= position else []
     count = bisect_right(bindings, position, key=_position)
     found: list[Binding] = []
     for index in reversed(range(max(0, count - MAX_REACHING), count)):
@@ -94,7 +101,3 @@ def _branch(node: Node | None, branches: Collection[str]) -> tuple[int, int]:
             return node.byte_range
         node = node.parent
     return 0, 1 << 62
-
-
-def _position(binding: Binding) -> int:
-    return binding.position

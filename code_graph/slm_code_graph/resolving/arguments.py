@@ -6,7 +6,7 @@ from slm_code_graph.facts import Definition, Facts, Flag, Op, alternatives, call
 from slm_code_graph.layout import is_test_path
 from slm_code_graph.resolving.catalogue import Catalogue
 from slm_code_graph.resolving.evaluator import Evaluator
-from slm_code_graph.resolving.values import NOTHING, Kind, Value, Values, argument, merge
+from slm_code_graph.resolving.values import NOTHING, Kind, Value, Values, argument, kind_of, merge
 
 MAX_CALLING_FILES = 12  # for a name more common than this, only the function's own file is read
 MAX_HOPS = 4  # of an object being handed on from parameter to parameter
@@ -22,7 +22,7 @@ class Arguments(Evaluator):
         self._hops = 0
 
     def passed(self, values: Values) -> Values:
-        if not any(value.kind == Kind.ARGUMENT for value in values):
+        if Kind.ARGUMENT not in map(kind_of, values):
             return values
         return merge([self._objects(v) if v.kind == Kind.ARGUMENT else (v,) for v in values])
 

@@ -43,13 +43,14 @@ class Catalogue:
         return answer
 
     def paths_binding(self, space: str, name: str) -> list[str]:
-        key = key_of(space, name)
+        key, paths = self._providers(space, name)
         self.consulted.add(key)
-        return [space[1 : space.index("\0")]] if space[0] == "@" else self._providers(key)
+        return paths
 
     def has_namespace(self, space: str) -> bool:
-        self.consulted.add(key_of(space, EXISTS))
-        return self._has_namespace(space)
+        key, exists = self._has_namespace(space)
+        self.consulted.add(key)
+        return exists
 
     def consult_symbol(self, symbol: int) -> None:
         self.consulted.add(symbol_key(symbol))
@@ -59,12 +60,16 @@ class Catalogue:
             self._db.execute("SELECT facts FROM facts JOIN files USING (file) WHERE path = ?", (path,)).get
         )
 
-    def _query_providers(self, key: int) -> list[str]:
+    def _query_providers(self, space: str, name: str) -> tuple[int, list[str]]:
+        key = key_of(space, name)
+        if space[0] == "@":
+            return key, [space[1 : space.index("\0")]]
         rows = self._db.execute("SELECT path FROM bindings JOIN files USING (file) WHERE key = ?", (key,))
-        return sorted(path for (path,) in rows)
+        return key, sorted([path for (path,) in rows])
 
-    def _query_namespace(self, space: str) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM namespaces WHERE space = ? LIMIT 1", (space,)).get)
+    def _query_namespace(self, space: str) -> tuple[int, bool]:
+        found = self._db.execute("SELECT 1 FROM namespaces WHERE space = ? LIMIT 1", (space,)).get
+        return key_of(space, EXISTS), bool(found)
 
 
 def symbol_key(symbol: int) -> int:

@@ -205,6 +205,8 @@ class Evaluator(Members):
 
     def choose(self, callees: Values, count: int, for_result: bool = False) -> Values:
         """Of functions that share a name, those that a call with so many arguments runs."""
+        if len(callees) < 2:
+            return callees
         functions = [v.symbol for v in callees if v.kind == Kind.FUNCTION and v.symbol]
         if len(functions) < 2:
             return callees

@@ -5,9 +5,11 @@ from typing import NamedTuple
 from slm_code_graph.facts import CLASS_KINDS, ITSELF, Definition, Facts, Flag, Link, Op
 from slm_code_graph.resolving.arguments import Arguments
 from slm_code_graph.resolving.catalogue import Catalogue
-from slm_code_graph.resolving.values import OUTSIDE, Kind, Value, Values, argument
+from slm_code_graph.resolving.values import OUTSIDE, Kind, Value, Values, argument, kind_of
 
 MAX_CHOICES = 4
+_NAMED_KINDS = (Kind.FUNCTION, Kind.CLASS, Kind.VARIABLE)
+_SETTLED_KINDS = frozenset({*OUTSIDE, Kind.LAMBDA, Kind.SUPER})  # known, though not symbols of the project
 
 
 class Links(NamedTuple):
@@ -36,7 +38,9 @@ class _Linker(Arguments):
         self.links = Links(set(), set(), catalogue.consulted)
 
     def _add(self, source: int, kind: int, targets: Values, line: int = 0) -> None:
-        self.links.edges.update((source, kind, value.symbol.id, line) for value in targets if value.symbol)
+        for value in targets:
+            if value.symbol:
+                self.links.edges.add((source, kind, value.symbol.id, line))
 
     def follow(self, kind: int, source: int, line: int, expression: int, count: int) -> None:
         op, name, _, operands = self.facts.expressions[expression]
@@ -47,9 +51,8 @@ class _Linker(Arguments):
         if kind == Link.CALL:
             self._follow_call(source, line, expression, values, count)
         elif kind == Link.REFERENCE:
-            named = tuple(
-                v for v in values if v.kind in (Kind.FUNCTION, Kind.CLASS, Kind.VARIABLE) and v.symbol
-            )
+            if not (named := tuple([v for v in values if v.kind in _NAMED_KINDS and v.symbol])):
+                return
             own = tuple(v for v in named if v.symbol and v.symbol.name == name)
             found = self.choose(own or (named[-1:] if op != Op.MEMBER else ()), 0)
             self._add(source, kind, tuple(v for v in found if v.symbol and v.symbol.id != source), line)
@@ -76,15 +79,14 @@ class _Linker(Arguments):
             targets = tuple(
                 v for v in callees if v.kind == Kind.VARIABLE and v.symbol and v.symbol.name == name
             )
-        if self._is_chosen_at_run_time(expression, targets, callees):
+        if targets and self._is_chosen_at_run_time(expression, targets, callees):
             self._add(source, Link.REFERENCE, targets, line)
             targets = ()
         self._add(source, Link.CALL, targets, line)
         for value in callees:
             if value.kind == Kind.INSTANCE and self.language.explicit_self:
                 self._add(source, Link.REFERENCE, self.find(value, "__call__") or (), line)
-        settled = any(value.kind in (*OUTSIDE, Kind.LAMBDA, Kind.SUPER) for value in callees)
-        if not targets and not settled:
+        if not targets and _SETTLED_KINDS.isdisjoint(map(kind_of, callees)):
             self.links.unresolved.add((source, line, name))
 
     def _is_chosen_at_run_time(self, expression: int, targets: Values, callees: Values) -> bool:

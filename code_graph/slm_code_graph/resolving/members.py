@@ -56,11 +56,13 @@ class Members:
 
     def member(self, receivers: Values, name: str) -> Values:
         """The member as it is declared: a property is still a function."""
+        if len(receivers) == 1:
+            return self.find(receivers[0], name) or self._missing(receivers[0], name)
         return merge([self.find(value, name) or self._missing(value, name) for value in receivers])
 
     def read(self, found: Values) -> Values:
         """What reading these members yields: a property gives its result."""
-        if not any(map(_is_property, found)):
+        if not (found and any(map(_is_property, found))):
             return found
         return merge([self.result_of(value, []) if _is_property(value) else (value,) for value in found])
 
@@ -91,13 +93,16 @@ class Members:
             return self.member(argument(value, 0), name) or None
         if value.kind not in (Kind.INSTANCE, Kind.CLASS, Kind.SUPER):
             return None
-        if (value, name) not in self._members:
-            self._members[value, name] = self._inherited(value, name)
-        return self._members[value, name]
+        try:
+            return self._members[value, name]
+        except KeyError:
+            found = self._members[value, name] = self._inherited(value, name)
+            return found
 
     def bound(self, space: str, name: str, everywhere: bool = False) -> Values | None:
         """What the project's files bind a name to in one space."""
-        paths = self.catalogue.paths_binding(space, name)
+        if not (paths := self.catalogue.paths_binding(space, name)):
+            return None
         found = []
         for path in paths if everywhere else nearest(paths, self.path):
             facts = self.catalogue.facts(path)
@@ -213,7 +218,8 @@ class Members:
             last = {ancestor.symbol or ancestor.name: ancestor for ancestor in reversed(found)}
             self._ancestors[symbol.id] = [*reversed(last.values())][:MAX_ANCESTORS]
         own = Value(Kind.INSTANCE, "", *value[2:])
-        given = self.type_arguments(own)
+        if not (given := self.type_arguments(own)):
+            return [own, *self._ancestors[symbol.id]]
         return [own, *(substitute((a,), given)[0] for a in self._ancestors[symbol.id])]
 
 

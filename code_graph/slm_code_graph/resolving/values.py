@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from slm_code_graph.facts import Definition
@@ -30,6 +31,7 @@ class Kind:
 
 
 OUTSIDE: Final = (Kind.FOREIGN, Kind.OPAQUE, Kind.OPAQUE_METHOD)
+_UNKNOWN_KINDS: Final = frozenset({Kind.VARIABLE, Kind.ARGUMENT})
 
 
 class Value(NamedTuple):
@@ -42,12 +44,16 @@ class Value(NamedTuple):
 
 Values = tuple[Value, ...]
 NOTHING: Final[Values] = ()
+kind_of: Final = attrgetter("kind")
 SOMETHING_OPAQUE: Final[Values] = (Value(Kind.OPAQUE),)
 
 
 def make(kind: int, name: str, symbol: Definition | None, arguments: Iterable[Values]) -> Value:
     given = tuple(arguments)
-    size = 1 + sum(value.size for values in given for value in values)
+    size = 1
+    for values in given:
+        for value in values:
+            size += value.size
     return Value(kind, name, symbol, given, size) if size <= MAX_SIZE else Value(kind, name, symbol)
 
 
@@ -57,10 +63,11 @@ def argument(value: Value, position: int) -> Values:
 
 
 def merge(groups: Iterable[Values]) -> Values:
-    known = [group for group in groups if group]
-    if len(known) < 2:
-        return known[0] if known else NOTHING
-    return tuple(dict.fromkeys(value for group in known for value in group))[:MAX_VALUES]
+    found = NOTHING
+    for group in groups:
+        if group:
+            found = tuple(dict.fromkeys(found + group))[:MAX_VALUES] if found else group
+    return found
 
 
 def argument_name(function: Definition, position: int | str = "", name: str = "") -> str:
@@ -69,12 +76,12 @@ def argument_name(function: Definition, position: int | str = "", name: str = ""
 
 
 def is_known(values: Values) -> bool:
-    return any(value.kind not in (Kind.VARIABLE, Kind.ARGUMENT) for value in values)
+    return not _UNKNOWN_KINDS.issuperset(map(kind_of, values))
 
 
 def instances(types: Values) -> Values:
     """Values of these types. What is no type, such as an alias that is already resolved, passes through."""
-    return merge(_instance(value) for value in types)
+    return merge(map(_instance, types))
 
 
 def _instance(value: Value) -> Values:
@@ -102,7 +109,7 @@ def substitute(values: Values, given: Mapping[str, Values]) -> Values:
     """Put in what is known of type parameters and of the receiver."""
     if not given:
         return values
-    return merge(_substituted(value, given) for value in values)
+    return merge([_substituted(value, given) for value in values])
 
 
 def _substituted(value: Value, given: Mapping[str, Values]) -> Values:
