@@ -26,6 +26,8 @@ from slm_mcp.store import audit, integrity, jobs, location, memories
 from slm_mcp.text.budget import printable
 from slm_mcp.text.tables import table
 
+_CLOCK_SLACK_SECONDS = 600
+
 
 class Status(Reply):
     version: str
@@ -87,7 +89,20 @@ def status(call: Call) -> Status:
         jobs_set_aside=backlog.set_aside,
         oldest_job=call.moment(backlog.oldest) if backlog.oldest else None,
         bytes=sum(path.stat().st_size for path in engine.home.glob("*.db*")),
-        warnings=list(filter(None, [location.hazard(engine.home), *engine.troubles.values()])),
+        warnings=list(
+            filter(None, [location.hazard(engine.home), _clock_trouble(call), *engine.troubles.values()])
+        ),
+    )
+
+
+def _clock_trouble(call: Call) -> str | None:
+    with call.engine.store.read() as db:
+        last = audit.last_moment(db)
+    if last < call.engine.clock() + _CLOCK_SLACK_SECONDS:
+        return None
+    return (
+        f"the clock is behind a change made at {call.moment(last):%Y-%m-%d %H:%M}, so new memories may look "
+        "older than they are; check the system's date"
     )
 
 

@@ -41,6 +41,11 @@ def latest(db: Connection, count: int) -> list[tuple[int, float, str, str, str, 
     )
 
 
+def last_moment(db: Connection) -> float:
+    """The latest time among recent entries. A clock that was wrong long ago is forgiven."""
+    return scalar(db, "SELECT max(at) FROM (SELECT at FROM audit ORDER BY seq DESC LIMIT 200)") or 0.0
+
+
 def problems(db: Connection) -> list[str]:
     """Where the chain is broken, and where the memories disagree with it."""
     previous, last = b"", 0

@@ -103,6 +103,6 @@ def _record(line: bytes) -> Record:
 def _entries(line: bytes, client: str) -> list[Entry]:
     try:
         return list(FORMATS[client].entries(_record(line)))
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         # Clients change their formats without notice, and one odd record must not stop the rest.
         return []
