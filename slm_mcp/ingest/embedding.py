@@ -1,6 +1,7 @@
 """Giving stored memories their vectors."""
 
 import logging
+from collections.abc import Sequence
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.store import jobs, memories, vectors
@@ -32,7 +33,7 @@ def embed_waiting(store: Store, embedder: Embedder) -> int:
         batch = _fitting(memories.by_nums(db, jobs.waiting(db, jobs.EMBED, BATCH)))
     if not batch:
         return 0
-    results = [(record, _embed(embedder, record)) for record in batch]
+    results = zip(batch, _embed(embedder, batch), strict=True)
     with store.write() as db:
         # Erasure may have cut a text meanwhile, and its old vector must not be stored.
         current = {
@@ -55,9 +56,12 @@ def _fitting(records: list[Record]) -> list[Record]:
     return records
 
 
-def _embed(embedder: Embedder, record: Record) -> Vectors | None:
+def _embed(embedder: Embedder, records: list[Record]) -> Sequence[Vectors | None]:
+    """If the batch fails, each is tried alone, so that one bad text holds up no other."""
     try:
-        return embedder.documents([embedded_text(record.text, record.speaker)])[0]
+        return embedder.documents([embedded_text(record.text, record.speaker) for record in records])
     except Exception:
-        logging.getLogger(__name__).exception("memory %s could not be embedded", record.id)
-        return None
+        if len(records) > 1:
+            return [_embed(embedder, [record])[0] for record in records]
+        logging.getLogger(__name__).exception("memory %s could not be embedded", records[0].id)
+        return [None]

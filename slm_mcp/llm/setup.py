@@ -9,6 +9,7 @@ from slm_hooks.errors import SlmError
 from slm_mcp.config import LlmSettings
 from slm_mcp.llm import access
 from slm_mcp.models.endpoint import Endpoint, is_loopback
+from slm_mcp.models.in_process import NEEDS_EXTRA
 from slm_mcp.models.language import LlmError
 from slm_mcp.text.budget import printable
 
@@ -57,7 +58,7 @@ def complete(llm: LlmSettings, ollama_host: str | None) -> tuple[LlmSettings, li
     """The settings with a server and a model filled in, and what the user should know about them."""
     if llm.backend == "transformers":
         if not importlib.util.find_spec("transformers"):
-            raise SlmError("running a model in process needs `pip install 'slm-mcp[qwen]'`")
+            raise SlmError(NEEDS_EXTRA)
         return llm.model_copy(update={"model": llm.model or HUB_MODEL}), []
     if not llm.url and llm.mode == "cloud":
         raise SlmError("say where: `slm mode cloud --url https://HOST/v1 --model NAME`")

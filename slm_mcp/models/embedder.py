@@ -51,10 +51,10 @@ class OnnxEmbedder:
         return self._embed([*self._query_prefix, *both_ends(self._encoder.tokenize(text), self._size)])
 
     def documents(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        windows = (passages(self._encoder.tokenize(text), self._size) for text in texts)
-        return [
-            np.stack([self._embed([*self._document_prefix, *part]) for part in parts]) for parts in windows
-        ]
+        windows = [passages(self._encoder.tokenize(text), self._size) for text in texts]
+        sequences = [[*self._document_prefix, *part] for parts in windows for part in parts]
+        vectors = iter(self._encoder.each(self._embed, sequences))
+        return [np.stack([next(vectors) for _ in parts]) for parts in windows]
 
     def _embed(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         hidden = self._encoder.run(tokens)

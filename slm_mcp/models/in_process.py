@@ -7,6 +7,7 @@ from typing import Any
 from slm_mcp.models.fetch import ModelError
 from slm_mcp.models.language import Emit, LlmError, Request, TooLong, Usage, too_slow
 
+NEEDS_EXTRA = "running a model in process needs the qwen extra; install slm again from its clone as '.[qwen]'"
 _OFFLOAD_TOKENS = 8192  # a shorter KV cache fits beside 4-bit weights on a small GPU, where it is faster
 
 
@@ -16,7 +17,7 @@ class InProcess:
             import torch
             import transformers
         except ImportError as error:
-            raise ModelError("running a model in process needs `pip install 'slm-mcp[qwen]'`") from error
+            raise ModelError(NEEDS_EXTRA) from error
         torch.set_num_threads(threads)
         self._on_cuda = torch.cuda.is_available()
         options: dict[str, Any] = {"device_map": "auto"}

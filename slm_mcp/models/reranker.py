@@ -1,6 +1,7 @@
 """The cross-encoder, which reads a question and a passage together."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -37,5 +38,5 @@ class _CrossEncoder:
     def scores(self, query: str, passages: Sequence[str]) -> NDArray[np.float32]:
         asked = both_ends(self._encoder.tokenize(query), _QUERY_TOKENS)
         room = _PAIR_TOKENS - len(asked)
-        logits = [self._encoder.run(asked, self._encoder.tokenize(text)[:room])[0] for text in passages]
-        return np.array(logits, np.float32)
+        texts = [self._encoder.tokenize(text)[:room] for text in passages]
+        return np.array(self._encoder.each(partial(self._encoder.run, asked), texts), np.float32).ravel()

@@ -17,7 +17,7 @@ class TorchEmbedder:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
             raise ModelError(
-                f"{name} is not a BERT model; install `slm-mcp[sentence-transformers]` to run it."
+                f"{name} is not a BERT model; to run it, install slm again as '.[sentence-transformers]'."
             ) from error
         torch.set_num_threads(threads)
         try:

@@ -76,5 +76,5 @@ def test_a_model_in_process_remembers_too(slm):
 
 def test_without_the_extra_the_remedy_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(ModelError, match=r"slm-mcp\[qwen\]"):
+    with pytest.raises(ModelError, match=r"qwen extra"):
         InProcess("any", 1)
