@@ -68,13 +68,12 @@ class CodeGraph:
                 self._lock.release()
             if not wait([job], left()).done:
                 break
-        raise StillIndexing(
-            f"the code ({len(self._tree.stamps):,} files) is being indexed; ask again shortly"
-        )
+        raise StillIndexing(f"the code ({self.size:,} files) is being indexed; ask again shortly")
 
     @property
-    def is_building(self) -> bool:
-        return (job := self._job) is not None and not job.done()
+    def size(self) -> int:
+        """How many source files have been found so far."""
+        return len(self._tree.stamps)
 
     def clear(self) -> None:
         """Forget everything, so that the next view builds afresh."""

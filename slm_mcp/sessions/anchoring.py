@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -22,8 +23,10 @@ from slm_mcp.text.entities import entities
 
 MOST = 8
 SAVING_PATIENCE = 1.0
-"""Seconds that `remember` waits for a first build, so that a note is tied to the code as it then is."""
+"""Seconds that `remember` waits for a small project's first build, to tie a note to the code as it then is."""
 
+_SMALL_PROJECT = 100  # source files
+_GLANCE = 0.02
 _BATCH = 200
 _MOST_RELATED = 6
 _MOST_MENTIONS = 40
@@ -141,10 +144,14 @@ class Linker:
         if project.root is None or record.project != project.num:
             return
         self._roots[project.num] = project.root
-        with contextlib.suppress(NotReady):
-            self._link(
-                project.root, [record], 0 if self._graphs.is_building(project.root) else SAVING_PATIENCE
-            )
+        deadline = time.monotonic() + SAVING_PATIENCE
+        while time.monotonic() < deadline:
+            is_small = self._graphs.size(project.root) <= _SMALL_PROJECT
+            with contextlib.suppress(NotReady):
+                self._link(project.root, [record], _GLANCE if is_small else 0)
+                return
+            if not is_small:  # the job loop takes it up
+                return
 
     def catch_up(self, project: Project, view: View) -> None:
         """Link what the job loop has not come to."""

@@ -70,8 +70,8 @@ class Graphs:
     def exists(self, root: Path) -> bool:
         return root in self._open or self._folder_for(root).exists()
 
-    def is_building(self, root: Path) -> bool:
-        return (opened := self._open.get(root)) is not None and opened.graph.is_building
+    def size(self, root: Path) -> int:
+        return opened.graph.size if (opened := self._open.get(root)) else 0
 
     def _folder_for(self, root: Path) -> Path:
         return self._folder / hashlib.blake2b(os.fsencode(root), digest_size=8).hexdigest()

@@ -134,6 +134,14 @@ def test_imported_notes_and_notes_older_than_their_code_are_anchored(shop):
     assert "idempotent" in on_reading(shop, "refunds.py")
 
 
+def test_saving_does_not_wait_for_a_large_build(shop):
+    write(shop.project, {f"many/m{number}.py": "" for number in range(200)})
+    id = shop("remember", text=NOTE).id
+    assert anchors(shop, id) == {}
+    shop.settle()
+    assert anchors(shop, id) == {HOME: "current"}
+
+
 def test_recall_links_the_notes_on_a_caller_and_its_callee(shop, note):
     caller = shop("remember", text="Cart.add_item is audited by the finance team.").id
     shop("remember", text="vat_rate is reviewed yearly.")

@@ -12,6 +12,7 @@ def test_schemas_are_few_small_and_flat():
     text = json.dumps(tools, separators=(",", ":"))
     assert len(tools) <= 12
     assert len(text) <= 8000
+    assert 0 < sum(tool["name"].startswith("code_") for tool in tools) <= 6
     assert not [word for word in ("$ref", "$defs", "anyOf", "oneOf", "allOf") if word in text]
     for tool in tools:
         assert "readOnlyHint" in tool["annotations"]

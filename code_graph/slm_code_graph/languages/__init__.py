@@ -64,7 +64,7 @@ def language_of(path: str) -> str | None:
     if name in _MANIFESTS or (name.startswith("tsconfig") and name.endswith(".json")):
         return MANIFEST
     stem, _, suffix = name.rpartition(".")
-    return _BY_SUFFIX.get(suffix) if stem else None
+    return _BY_SUFFIX.get(suffix.lower()) if stem else None
 
 
 @cache

@@ -8,8 +8,8 @@ import apsw
 from slm_code_graph.facts import Facts, decode, key_of
 from slm_code_graph.resolving.values import Values
 
-CACHED_FILES = 1000
-CACHED_KEYS = 100_000
+CACHED_FILES = 300
+CACHED_KEYS = 20_000
 EXISTS = "/"  # the name under which a namespace's existence is depended on
 
 
