@@ -1,4 +1,4 @@
-"""SIGKILL at random moments of each kind of work. After each, the store must be sound and hold all that it acknowledged.
+"""SIGKILL at random moments of work. After each, the store must be sound and hold all that it acknowledged.
 
 python -m benchmarks.faults.kills [--kills 500] [--seed 1]
 """

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.recall.bench import Bench, parser
-from benchmarks.recall.histories import FOLDS, PROJECT, History, Json, as_query
+from benchmarks.recall.histories import FOLDS, PROJECT, History, Json, as_query, coined
 from benchmarks.recall.training import Gradient, Recipe, fit, listwise, pointwise
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.retrieval import rereading
@@ -26,8 +26,9 @@ from slm_mcp.retrieval.confidence import signals
 from slm_mcp.retrieval.features import Columns, matrix
 from slm_mcp.retrieval.network import PARTS, WEIGHTS, Network, Weights
 from slm_mcp.retrieval.ranking import Ranking, rank
+from slm_mcp.text.entities import entities
 
-RANKER = Recipe(members=4, units=24, steps=800, decay=0.01, noise=0.25)
+RANKER = Recipe(members=6, units=16, steps=800, decay=0.005, noise=0.2)
 BLEND = Recipe(members=2, units=8, steps=600, decay=0.002, noise=0.05)
 JUDGE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
 KEYWORD_ONLY = 0.15  # the weight of each question's repeat without a model, which keeps that mode usable
@@ -88,6 +89,24 @@ def strangers(bench: Bench, history: History) -> list[Json]:
     return [question | {"evidence": [], "kind": "stranger"} for question in drawn]
 
 
+def renamed(history: History) -> Iterator[Json]:
+    """Its own short questions, asked of a name that it has never heard of."""
+    chance = random.Random(history.set + history.name)
+    for question in history.questions:
+        text, found = question["text"], entities(question["text"])
+        if (
+            len(found) == 1
+            and len(text) < 120
+            and question["kind"] != "prompt"
+            and history.set.startswith("notes")
+        ):
+            yield question | {
+                "text": text.replace(found[0].name, coined(chance)),
+                "evidence": [],
+                "kind": "renamed",
+            }
+
+
 def judge_examples(history: History, question: Json, ranking: Ranking, weight: float) -> dict[str, Example]:
     right = [ranking.records[place].ref in question["evidence"] for place in ranking.order.tolist()]
     # Finding the outdated twin is finding the topic; putting its successor first is a later stage's job.
@@ -109,7 +128,7 @@ def later_examples(bench: Bench, rankers: list[Network]) -> dict[str, list[Examp
     examples: dict[str, list[Example]] = {job: [] for job in ("blend", "confidence", "answerable", "gate")}
     for history, loaded in bench.loaded():
         for embedder, weight in modes(bench):
-            for question in history.questions + strangers(bench, history):
+            for question in [*history.questions, *strangers(bench, history), *renamed(history)]:
                 query = as_query(question)
                 ranking = rank(loaded.indexes, embedder, query, rankers[question["fold"]], rereading.READ)
                 if ranking is None:

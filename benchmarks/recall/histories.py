@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from slm_mcp.ingest import embedding, lines
@@ -23,6 +24,8 @@ NOTES = Path(__file__).parent.parent / "data" / "coding-notes.json"
 PROJECT = 1
 IMPORTED = datetime(2027, 1, 1, tzinfo=UTC)  # the time of whatever carries none
 FOLDS = 5
+_JOINED = 14
+_NAMESAKE_STORES = 5
 
 Json = dict[str, Any]
 
@@ -49,7 +52,7 @@ def read_set(path: Path) -> list[History]:
 
 
 def coding_notes() -> Iterator[History]:
-    """The whole store, then stores of 25 notes and of 5, which between them hold each answer once."""
+    """The whole store; stores of 25 notes and of 5, which between them hold each answer once; and harder forms."""
     data = json.loads(NOTES.read_bytes())
     notes = data["notes"]
     topics = sorted({note["ref"].removesuffix("-old") for note in notes})
@@ -68,6 +71,48 @@ def coding_notes() -> Iterator[History]:
             own = [q for q in asked if q["evidence"] and q["evidence"][0] in kept] + unanswerable[part::count]
             held = [note for note in notes if note["ref"].removesuffix("-old") in kept]
             yield History(f"notes-{size}", str(part), held, own)
+    for part in range(2):
+        yield _with_documents(str(part), notes, asked, topics[part::2])
+    for part in range(_NAMESAKE_STORES):
+        yield _with_namesakes(str(part), notes, asked, topics[part::_NAMESAKE_STORES])
+
+
+def coined(chance: random.Random) -> str:
+    return "".join(chance.choices(ascii_lowercase, k=7)).title()
+
+
+def _with_namesakes(name: str, notes: list[Json], asked: list[Json], topics: list[str]) -> History:
+    """Like things are said of several systems, one of them in the very words of a question about another."""
+    chance, by_ref = random.Random(name), {note["ref"]: note for note in notes}
+    systems, held, own = [coined(chance) for _ in range(8)], [], []
+    for question in asked:
+        if question["kind"] in ("plain", "paraphrase") and (ref := question["evidence"][0]) in topics:
+            meant, twin, echo = chance.sample(systems, 3)
+            said = {meant: by_ref[ref]["text"], twin: by_ref[ref]["text"], echo: question["text"].rstrip("?")}
+            held += [
+                {"ref": f"{ref} {system}", "text": f"For {system}: {text}", "at": chance.choice(notes)["at"]}
+                for system, text in said.items()
+            ]
+            text = f"{question['text'].rstrip('?')} for {meant}?"
+            own.append(question | {"text": text, "evidence": [f"{ref} {meant}"]})
+    return History("notes-namesakes", name, sorted(held, key=lambda note: note["at"]), own)
+
+
+def _with_documents(name: str, notes: list[Json], asked: list[Json], topics: list[str]) -> History:
+    """Half of the notes are joined into documents of many passages, so that an answer can lie anywhere in one."""
+    corrected = {note["ref"].removesuffix("-old") for note in notes if note["ref"].endswith("-old")}
+    by_ref = {note["ref"]: note for note in notes}
+    joined = [topic for topic in topics if topic not in corrected]
+    documents = [joined[start : start + _JOINED] for start in range(0, len(joined), _JOINED)]
+    holder = {ref: refs[0] for refs in documents for ref in refs}
+    held = [note for note in notes if note["ref"] not in holder]
+    held += [by_ref[refs[0]] | {"text": " ".join(by_ref[ref]["text"] for ref in refs)} for refs in documents]
+    own = [
+        question | {"evidence": [holder.get(ref, ref) for ref in question["evidence"]]}
+        for question in asked
+        if question["kind"] not in ("time", "prompt")
+    ]
+    return History("notes-long", name, sorted(held, key=lambda note: note["at"]), own)
 
 
 class Loaded:

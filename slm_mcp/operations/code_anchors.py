@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from slm_code_graph.view import View
 from slm_hooks.errors import SlmError
@@ -16,6 +16,7 @@ from slm_mcp.store import anchors, memories
 from slm_mcp.store.anchors import Anchor
 from slm_mcp.store.memories import Record
 from slm_mcp.text.budget import printable
+from slm_mcp.text.tables import table
 
 Id = Annotated[str, Param("A memory's id.")]
 
@@ -125,3 +126,29 @@ def _linked(call: Call, record: Record) -> Linked:
     return Linked(
         **entry_fields(call, [record])[0], anchors={anchor.address: state for anchor, state in checked}
     )
+
+
+class Place(BaseModel):
+    address: str
+    memories: int = 0
+    stale: int = 0
+
+
+class Places(Reply):
+    places: list[Place]
+
+    def render(self) -> str:
+        rows = [(place.address, place.memories, place.stale) for place in self.places]
+        return table(("code", "memories", "stale"), rows) if rows else "No memory is linked to code yet."
+
+
+@operation("code notes", example="slm code notes")
+def code_notes(call: Call) -> Places:
+    """List the symbols and files that memories are linked to, those with the most first."""
+    places: dict[str, Place] = {}
+    for anchor, state in call.engine.part(Anchors).every(call.project):
+        if state != "gone":
+            place = places.setdefault(anchor.address, Place(address=anchor.address))
+            place.memories += 1
+            place.stale += state == "changed"
+    return Places(places=sorted(places.values(), key=lambda place: (-place.memories, place.address)))

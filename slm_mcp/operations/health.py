@@ -61,7 +61,7 @@ class Status(Reply):
             "Data": f"{self.home} ({self.bytes / 1e6:.1f} MB)",
             "Version": self.version,
         }
-        listed = [f"{name:<14}{value}" for name, value in rows.items()]
+        listed = [f"{name:<15}{value}" for name, value in rows.items()]
         return printable("\n".join(listed + [f"Warning: {warning}." for warning in self.warnings]))
 
 

@@ -11,7 +11,7 @@ def embed_everything(call: Call) -> list[str]:
     engine = call.engine
     loading = engine.embedder_loading()
     while not loading.done.wait(0.1):
-        call.progress("downloading the model", *loading.downloaded)
+        call.progress("preparing the model", *loading.downloaded)
     if engine.embedder() is None:
         return [f"found by keyword only for now: the model is {loading.state}"]
     with engine.store.read() as db:
@@ -45,6 +45,6 @@ def fetch(call: Call) -> Fetched:
     degraded = embed_everything(call)
     if loading := call.engine.part(Reranking).loading(retry=True):
         while not loading.done.wait(0.1):
-            call.progress("downloading the cross-encoder", *loading.downloaded)
+            call.progress("preparing the cross-encoder", *loading.downloaded)
         degraded += [f"the cross-encoder is {loading.state}"] if loading.failure else []
     return Fetched(degraded=degraded, embedding=call.engine.settings.models.embedding)

@@ -16,7 +16,6 @@ from slm_mcp.sessions.anchors import Anchors
 from slm_mcp.store import claims, memories, trust
 from slm_mcp.text.budget import printable
 from slm_mcp.text.claims import Claim, claim
-from slm_mcp.text.tables import table
 
 
 class Held(Entry):
@@ -126,29 +125,3 @@ def approve(call: Call, id: Id) -> Changed:
     scope = call.project.visible
     with call.engine.store.write() as db:
         return changed(*versions.approve(db, call.actor, memories.require(db, scope, id)))
-
-
-class Place(BaseModel):
-    address: str
-    memories: int = 0
-    stale: int = 0
-
-
-class Places(Reply):
-    places: list[Place]
-
-    def render(self) -> str:
-        rows = [(place.address, place.memories, place.stale) for place in self.places]
-        return table(("code", "memories", "stale"), rows) if rows else "No memory is linked to code yet."
-
-
-@operation("code notes", example="slm code notes")
-def code_notes(call: Call) -> Places:
-    """List the symbols and files that memories are linked to, those with the most first."""
-    places: dict[str, Place] = {}
-    for anchor, state in call.engine.part(Anchors).every(call.project):
-        if state != "gone":
-            place = places.setdefault(anchor.address, Place(address=anchor.address))
-            place.memories += 1
-            place.stale += state == "changed"
-    return Places(places=sorted(places.values(), key=lambda place: (-place.memories, place.address)))

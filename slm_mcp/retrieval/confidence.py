@@ -5,6 +5,9 @@ import numpy as np
 from slm_mcp.retrieval.arrays import TINY, softmax
 from slm_mcp.retrieval.network import Network
 from slm_mcp.retrieval.ranking import Ranking
+from slm_mcp.text.entities import Entity
+from slm_mcp.text.manner import hashed
+from slm_mcp.text.related import related
 
 Signals = dict[str, float]
 
@@ -42,6 +45,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "matched_weight": np.log1p(columns["covered"][place] * len(question.terms)),
         "unknown_terms": unknown,
         "unknown_entities": bool(question.entities) and not columns["named"].any(),
+        "unknown_coinage": not columns["named"].any() and any(map(_is_coined, question.entities)),
         "store_size": np.log(candidates.searched) / 5,
         "query_terms": columns["query_terms"],
         "query_several": question.cues["several"],
@@ -51,6 +55,11 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "best_read": max(ranking.read.values(), default=0) / 5,
     }
     return {name: float(value) for name, value in found.items()}
+
+
+def _is_coined(entity: Entity) -> bool:
+    """A name that is no English word cannot be there in other words, as "GDPR" or "Postgres" might."""
+    return entity.name.isascii() and not (entity.name.isupper() or related(hashed(entity.terms))[1].any())
 
 
 def chance(judge: Network, found: Signals) -> float:

@@ -10,7 +10,7 @@ from slm_mcp.store.trust import USER
 
 _COMPARED = 12
 _TWINS = 0.72  # centred cosine above which two notes are about one thing
-_REPORTS_CHANGE = 0.45  # the same, where the newer one says that something changed
+_REPORTS_CHANGE = 0.5  # the same, where the newer one says that something changed
 _ALSO_ANSWERS = 0.75  # the share of the older note's match that the newer one needs
 
 

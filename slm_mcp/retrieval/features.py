@@ -52,8 +52,12 @@ def describe(
     columns |= _manner(index, rows, before, manner[own], manner[earlier], columns["fused_before"])
     columns |= temporal.features(index, [] if "temporal" in without else question.periods, rows)
     columns |= _company(index, pool, alike, manner[own, _CHANGE] > 0)
+    for name in ("newer_rival", "older_rival"):  # a question about some day wants what held then
+        columns[name] *= not question.periods
+    columns["note_of_period"] = columns["in_period"] * ~columns["is_turn"]
     for role in ROLES:
         columns[f"by_{role}"] = index["speaker"][rows] == index.speakers.get(role, -1)
+    columns["note_of_another"] = (columns["named"].max() - columns["named"]) * ~columns["is_turn"]
     columns["by_other_speaker"] = bool(question.speakers) * (1 - columns["spoken"]) * columns["is_turn"]
     columns["own_words"] = columns["by_user"] * question.cues["own"] * (not question.cues["yours"])
     columns["dated_for_when"] = np.minimum(columns["time_words"], 1) * question.cues["when"]
@@ -117,6 +121,7 @@ def _words(pool: Pool, coverage: Coverage, weights: Floats, own: Rows, earlier: 
         "covered_anew": np.maximum(here - before, 0) @ weights,
         "covered_in_lead": coverage.lead[own] @ weights,
         "covered_densely": of_peak(coverage.densest[own]),
+        "rarest_missed": ((exact.any(axis=0) & ~exact) * weights).max(axis=1, initial=0) * len(weights) / 3,
         "rarest_covered": (exact * of_peak(weights)).max(axis=1, initial=0),
         "pairs": coverage.pairs[own],
         "on_topic": coverage.share[own],

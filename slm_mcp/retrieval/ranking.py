@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval.arrays import Floats, Rows
+from slm_mcp.retrieval.arrays import Floats, Rows, best
 from slm_mcp.retrieval.candidates import Candidates, find
 from slm_mcp.retrieval.features import matrix
 from slm_mcp.retrieval.index import Indexes
@@ -13,6 +13,8 @@ from slm_mcp.retrieval.network import Network, shipped
 from slm_mcp.retrieval.query import Hit, Query
 from slm_mcp.store import claims, memories
 from slm_mcp.store.memories import Record
+
+_HOPPED = 4  # kept however they score, since the far end of a chain may share no word with the question
 
 
 def feature_names() -> list[str]:
@@ -63,7 +65,8 @@ def rank(
         overruled = {
             places[num]: places[other.num] for num, other in conflicts.items() if other.num in places
         }
-        order = list(dict.fromkeys([*order, *overruled.values()]))
+        hopped = best(candidates.columns["hopped"], _HOPPED).tolist()
+        order = list(dict.fromkeys([*order, *overruled.values(), *hopped]))
         records = {places[record.num]: record for record in memories.by_nums(db, nums[order].tolist())}
     # A memory erased an instant ago can be in the index and not in the snapshot.
     present = np.array(list(records), np.intp)

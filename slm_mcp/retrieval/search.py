@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.models.reranker import Reranker
-from slm_mcp.retrieval import reflection, rereading
+from slm_mcp.retrieval import bridging, reflection, rereading
 from slm_mcp.retrieval.arrays import best
 from slm_mcp.retrieval.channels import semantic
 from slm_mcp.retrieval.confidence import chance, signals
@@ -24,7 +24,7 @@ __all__ = ["Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
 
 ESCALATE_BELOW = 0.7
 ABSTAIN_BELOW = 0.1
-SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.5, 0.9
+SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.55, 0.9
 _DEEP_HOPS = 3
 _MOST = 12
 _MOST_FOR_ONE_FACT = 8
@@ -70,8 +70,7 @@ class _Search:
         question, steps = ranking.candidates.question, ranking.candidates.pool.steps
         evidence = signals(ranking)
         confidence = chance(self.weights["confidence"], evidence)
-        # What holds every word asked for is a result, whatever a model makes of it.
-        if evidence["best_covered"] < 0.99 and chance(self.weights["answerable"], evidence) < ABSTAIN_BELOW:
+        if chance(self.weights["answerable"], evidence) < ABSTAIN_BELOW and not _is_plain_match(ranking):
             steps = [*steps, "abstained: nothing here seems to be about this"]
             return Found([], confidence, route=question.route, steps=steps)
         hits = current_first(
@@ -79,6 +78,7 @@ class _Search:
         )
         if query.limit is None:
             hits = [hit for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)]
+        hits = bridging.with_bridge(ranking, hits)[: query.limit]
         return Found(hits, confidence, route=question.route, steps=steps)
 
     def _deep(self, query: Query, steps: list[str]) -> Found:
@@ -115,6 +115,14 @@ class _Search:
         if len(parts) > reflection.MOST_RETRIES:
             reason = f"{reflection.MOST_RETRIES} retries is the limit"
         return replace(found, hits=hits[: query.limit], steps=[*steps, f"stopped: {reason}"])
+
+
+def _is_plain_match(ranking: Ranking) -> bool:
+    """What holds every word asked for, or is from the day asked about, is a result whatever a model makes of it."""
+    candidates, leading = ranking.candidates, ranking.order[:5]
+    held = candidates.pool.matches.rows == candidates.pool.rows[leading][:, None]
+    dated = candidates.columns["in_period"][leading] + candidates.columns["tells_of_period"][leading]
+    return bool(dated.any() or held.sum(axis=1).max() >= max(len(candidates.question.terms), 1))
 
 
 def relevant(

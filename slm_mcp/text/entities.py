@@ -43,7 +43,7 @@ _MENTION = re.compile(
     r"(?P<word>[A-Za-z_][A-Za-z0-9_]*+(?:[./-][A-Za-z0-9_]++)*+(?:\+\+|#)?)"
     r"|[《「“【](?P<title>[^《》「」“”【】\n]{2,20})[》」”】]"
     # Chinese marks no names, but a surname that opens a message or follows "with" or "to" usually starts one.
-    rf"|(?:^|(?<=[和与跟给向：，、友事]))(?P<person>[{_SURNAMES}][{HAN}]{{1,2}}?)(?=[：，、。的在和与说一是]|$)",
+    rf"|(?:^|(?<=[和与跟给向是由叫：，、友事]))(?P<person>[{_SURNAMES}][{HAN}]{{1,2}}?)(?=[：，、。的在和与说一是来负]|$)",
     re.MULTILINE,
 )
 _MARKERS: dict[str, EntityKind] = {"`": "symbol", "@": "name"}

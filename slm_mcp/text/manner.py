@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+# A word counts for the first cue that it fits.
 _CUES = {
     "asks": r"[?？]",
     "first_person": r"\b(?:i|my|me|we|our)\b|我",
@@ -14,9 +15,9 @@ _CUES = {
     "time_words": r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|just|since|week|weekend|month"
     r"|years?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b|[昨今明][天日晚年]|[上下本]周|最近",
     "numbers": r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b",
-    "past": r"\b(?:\w{2,20}ed|was|were|went|got|had|took|made|did)\b|了",
     "change": r"\b(?:now|no longer|any ?more|instead|switched|moved|changed|updated|replace[ds]|migrated"
     r"|raised|lowered|increased|reduced|dropped|actually)\b|改为|改成|不再|现在|换成",
+    "past": r"\b(?:\w{2,20}ed|was|were|went|got|had|took|made|did)\b|了",
     "standing": r"\b(?:always|never|prefers?|must|favou?rite)\b|总是|必须|不要|喜欢|习惯",
     "code": r"```",
 }

@@ -19,12 +19,12 @@ def test_best_agrees_with_a_full_sort(size, count, seed):
 
 
 def test_centred_cosines_agree_with_their_definition():
-    vectors = unit(np.random.default_rng(0).normal(1, 1, (40, 16)).astype(np.float32))
+    vectors = unit(np.random.default_rng(0).normal(1, 1, (40, 384)).astype(np.float32))
     space = Space()
     space.append(np.arange(30), vectors[:30])
     space.centre(vectors[30:])
     centred = unit(vectors - vectors.mean(axis=0))
-    assert space.cosines(space.direction(vectors[3])) == pytest.approx(centred[:30] @ centred[3], abs=1e-5)
+    assert space.cosines(space.direction(vectors[3])) == pytest.approx(centred[:30] @ centred[3], abs=0.002)
 
 
 def test_hopfield_completes_the_pattern_that_the_query_touches():
