@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -55,7 +56,7 @@ class Entry(BaseModel):
         ]
         return " ".join(", ".join(filter(None, labels)).split())
 
-    @property
+    @cached_property
     def heading(self) -> str:
         return printable(f"[{self.id}] {self.at:%Y-%m-%d} {self.kind} ({self.labels}):")
 

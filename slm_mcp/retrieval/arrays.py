@@ -35,8 +35,11 @@ def best(scores: Floats, count: int) -> Rows:
     # The best of a sample bound the answer from below, which spares sorting most of a large store.
     sample = scores[:: max(len(scores) // (64 * count), 1)]
     floor = np.partition(sample, -count)[-count] if len(sample) > count else 0
-    rows = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
-    return rows[np.argsort(scores[rows], kind="stable")[: -count - 1 : -1]]
+    rows = (scores >= floor if floor > 0 else scores > 0).nonzero()[0]
+    if len(rows) > 8 * count:
+        found = scores[rows]
+        rows = rows[found >= np.partition(found, -count)[-count]]
+    return rows[scores[rows].argsort(kind="stable")[: -count - 1 : -1]]
 
 
 def of_peak(scores: Floats) -> Floats:

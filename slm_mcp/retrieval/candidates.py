@@ -1,6 +1,6 @@
 """From a query to its candidates and their features: all of a search that needs no learned weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -13,6 +13,7 @@ from slm_mcp.retrieval.gathering import CANDIDATES, Pool, gather
 from slm_mcp.retrieval.index import Index
 from slm_mcp.retrieval.query import Query
 from slm_mcp.retrieval.question import Question, read
+from slm_mcp.store import claims
 from slm_mcp.store.database import Connection
 
 _MOST_YEARS = 6  # that a date without a year may stand for
@@ -27,6 +28,7 @@ class Candidates:
     nums: NDArray[np.int64]
     columns: Columns
     alike: Floats  # the cosine of each with each other
+    overruled: dict[int, int]  # by place, the place of the note that a rule knows to prevail
 
 
 def find(
@@ -41,8 +43,22 @@ def find(
     pool = gather(index, db, embedder, question, allowed, size=size, hops=hops, without=query.without)
     if not len(pool.rows):
         return None
+    pool, overruled = _with_winners(index, db, pool, allowed)
     columns, alike = describe(index, db, question, pool, query.without)
-    return Candidates(question, pool, int(np.count_nonzero(allowed)), index["num"][pool.rows], columns, alike)
+    searched, nums = int(np.count_nonzero(allowed)), index["num"][pool.rows]
+    return Candidates(question, pool, searched, nums, columns, alike, overruled)
+
+
+def _with_winners(index: Index, db: Connection, pool: Pool, allowed: Mask) -> tuple[Pool, dict[int, int]]:
+    """The note that prevails over a candidate is one too, however many rivals have crowded it out."""
+    notes = index["num"][pool.rows[~index["is_turn"][pool.rows]]].tolist()
+    if not (conflicts := claims.overruled(db, notes) if notes else {}):
+        return pool, {}
+    winners, _ = index.locate(np.array([winner.num for winner in conflicts.values()]))
+    added = np.setdiff1d(winners[allowed[winners]], pool.rows)
+    pool = replace(pool, rows=np.append(pool.rows, added), rrf=np.pad(pool.rrf, (0, len(added))))
+    places = {num: place for place, num in enumerate(index["num"][pool.rows].tolist())}
+    return pool, {places[num]: places[other.num] for num, other in conflicts.items() if other.num in places}
 
 
 def _allowed(index: Index, query: Query) -> Mask:

@@ -1,6 +1,7 @@
 """Running the channels that a query's route calls for, and pooling what they find by weighted RRF."""
 
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ _RRF_K = 15
 _PER_CHANNEL = 60
 CANDIDATES = 100
 _PATTERNS = 150
+_BESIDE = ThreadPoolExecutor(8)
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,13 @@ def gather(
     without: frozenset[str] = frozenset(),
 ) -> Pool:
     running = set(CHANNELS) - without - _SKIPPED.get(question.route, set())
-    matches = keyword.match(index, db, question.terms if "keyword" in running else [], allowed)
-    nearness, trust = _meaning(index, embedder if "semantic" in running else None, question, allowed)
-    nothing = np.zeros(len(index), np.float32)
-    signals = dict.fromkeys(("named", "spoken", "hopped", "spreading", "consolidated", "hopfield"), nothing)
-    signals["keyword"] = keyword.scores(index, matches)
-    signals["event"] = keyword.group_scores(index, matches, "event") if "consolidated" in running else nothing
-    signals["thread"] = (
-        keyword.group_scores(index, matches, "thread") if "consolidated" in running else nothing
-    )
+    # The model and the scan need no interpreter, so they run on another core while the words are looked up.
+    meant = _BESIDE.submit(_meaning, index, embedder if "semantic" in running else None, question, allowed)
+    try:
+        matches = keyword.match(index, db, question.terms if "keyword" in running else [], allowed)
+        signals = _literal(index, db, question, matches, running)
+    finally:
+        nearness, trust = meant.result()
     if len(nearness.passages) and not index["passages"].all():
         # A memory that awaits its vector, or has faded past having one, is taken to mean what its words say.
         guess = 0.8 * nearness.rows.max() * of_peak(signals["keyword"])
@@ -77,8 +77,6 @@ def gather(
 
     faint = (fused + np.float32(0.01)) * allowed  # a date or a name finds a memory that no word does
     if "entity" in running and (question.entities or question.speakers):
-        signals["named"] = entity.named(index, db, question.entities)
-        signals["spoken"] = np.isin(index["speaker"], question.speakers).astype(np.float32)
         lists["entity"] = faint * (signals["named"] + signals["spoken"])
     if "temporal" in running and question.periods:
         lists["temporal"] = faint * temporal.dated(index, question.periods)
@@ -95,7 +93,7 @@ def gather(
     ):
         reached, steps = entity.hop(index, db, question.entities, fused, hops)
         signals["hopped"] = reached * allowed
-        lists["entity"] = of_peak(lists.get("entity", nothing)) + signals["hopped"]
+        lists["entity"] = signals["hopped"] + (of_peak(lists["entity"]) if "entity" in lists else 0)
     if "spreading" in running:
         lists["spreading"] = signals["spreading"] = of_peak(spreading.activation(index, db, fused, allowed))
     if "consolidated" in running:
@@ -110,6 +108,24 @@ def gather(
     }
     rows, rrf = _pooled(index, ranks, size)
     return Pool(rows, ranks, rrf, matches, nearness, trust, signals, steps)
+
+
+def _literal(
+    index: Index, db: Connection, question: Question, matches: keyword.Matches, running: set[str]
+) -> dict[str, Floats]:
+    """The signals that need no vector, and zeros for the rest."""
+    nothing = np.zeros(len(index), np.float32)
+    signals = dict.fromkeys(("named", "spoken", "hopped", "spreading", "consolidated", "hopfield"), nothing)
+    signals["keyword"] = keyword.scores(index, matches)
+    signals["event"] = keyword.group_scores(index, matches, "event") if "consolidated" in running else nothing
+    signals["thread"] = (
+        keyword.group_scores(index, matches, "thread") if "consolidated" in running else nothing
+    )
+    if "entity" in running and question.entities:
+        signals["named"] = entity.named(index, db, question.entities)
+    if "entity" in running and question.speakers:
+        signals["spoken"] = np.isin(index["speaker"], question.speakers, kind="sort").astype(np.float32)
+    return signals
 
 
 def _meaning(

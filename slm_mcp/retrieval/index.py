@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.retrieval.arrays import Floats, Growing, Mask, Rows
+from slm_mcp.retrieval.arrays import Floats, Growing, Mask, Rows, run_starts
 from slm_mcp.retrieval.space import Space
 from slm_mcp.store import keywords, traits, vectors
 from slm_mcp.store.database import Connection, Store
@@ -51,6 +51,8 @@ class Index:
         self._columns = {name: Growing(np.empty(0, _STORED[name])) for name in _STORED.names or ()}
         self._columns |= {name: Growing(np.empty(0, np.int32)) for name in _DERIVED}
         self._group_lengths: dict[Grouping, tuple[Floats, int]] = {}
+        self._postings: dict[str, tuple[Rows, NDArray[np.int64]]] = {}  # of the present search
+        self._event_roots: Floats = np.zeros(0, np.float32)
         self._loaded = False
 
     def __getitem__(self, name: str) -> NDArray[Any]:
@@ -68,9 +70,13 @@ class Index:
         return rows[here], here
 
     def postings(self, db: Connection, term: str) -> tuple[Rows, NDArray[np.int64]]:
-        nums, counts = keywords.postings(db, self.projects, term)
-        rows, here = self.locate(nums)
-        return rows, counts[here]
+        """The rows that hold `term`, and how often each does."""
+        if term not in self._postings:
+            nums = keywords.postings(db, self.projects, term)
+            starts = run_starts(nums)
+            rows, here = self.locate(nums[starts])
+            self._postings[term] = rows, (np.append(starts[1:], len(nums)) - starts)[here]
+        return self._postings[term]
 
     def group_lengths(self, grouping: Grouping) -> tuple[Floats, int]:
         """The terms in each event or thread, at the row that stands for it, and how many there are."""
@@ -79,7 +85,15 @@ class Index:
             self._group_lengths[grouping] = lengths, max(int(np.count_nonzero(lengths)), 1)
         return self._group_lengths[grouping]
 
+    def event_roots(self) -> Floats:
+        """The square root of each event's number of members, at the row that stands for it."""
+        if len(self._event_roots) != len(self):
+            sizes = np.bincount(self["event"], minlength=len(self))
+            self._event_roots = np.sqrt(np.maximum(sizes, 1), dtype=np.float32)
+        return self._event_roots
+
     def catch_up(self, db: Connection, changed: set[int]) -> None:
+        self._postings.clear()
         if self._loaded and not changed:
             return
         speakers = self.speakers

@@ -11,7 +11,7 @@ from slm_mcp.retrieval.features import matrix
 from slm_mcp.retrieval.index import Indexes
 from slm_mcp.retrieval.network import Network, shipped
 from slm_mcp.retrieval.query import Hit, Query
-from slm_mcp.store import claims, memories
+from slm_mcp.store import memories
 from slm_mcp.store.memories import Record
 
 _HOPPED = 4  # kept however they score, since the far end of a chain may share no word with the question
@@ -60,11 +60,7 @@ def rank(
         scores = query.adjust(db, nums, features, learned.copy()) if query.adjust else learned
         order = np.argsort(-scores, kind="stable")[:keep].tolist()
         places = {num: place for place, num in enumerate(nums.tolist())}
-        notes = [int(nums[place]) for place in order if not candidates.columns["is_turn"][place]]
-        conflicts = claims.overruled(db, notes) if notes else {}
-        overruled = {
-            places[num]: places[other.num] for num, other in conflicts.items() if other.num in places
-        }
+        overruled = {place: candidates.overruled[place] for place in order if place in candidates.overruled}
         hopped = best(candidates.columns["hopped"], _HOPPED).tolist()
         order = list(dict.fromkeys([*order, *overruled.values(), *hopped]))
         records = {places[record.num]: record for record in memories.by_nums(db, nums[order].tolist())}

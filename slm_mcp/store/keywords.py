@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.store.database import Connection, column, scalar
+from slm_mcp.store.database import Connection, column, each, scalar
 
 
 def put(db: Connection, memory: int, project: int, terms: Sequence[str]) -> None:
@@ -23,13 +23,12 @@ def purge(db: Connection) -> None:
     db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
 
 
-def postings(
-    db: Connection, projects: Iterable[int], term: str
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The numbers of the memories that hold `term`, ascending, and how often each does."""
-    sql = "SELECT group_concat(doc) FROM postings WHERE term = ?"
-    found = ",".join(filter(None, (scalar(db, sql, f"{project}:{term}") for project in projects)))
-    return np.unique(np.fromstring(found, dtype=np.int64, sep=","), return_counts=True)
+def postings(db: Connection, projects: Iterable[int], term: str) -> NDArray[np.int64]:
+    """The numbers of the memories that hold `term`, ascending, each as often as it does."""
+    sql = "SELECT group_concat(doc) FROM json_each(?) CROSS JOIN postings ON term = value || ':' || ?"
+    nums = np.fromstring(scalar(db, sql, each(projects), term) or "", dtype=np.int64, sep=",")
+    nums.sort(kind="stable")  # which only has to merge the projects' runs
+    return nums
 
 
 def holding_all(db: Connection, projects: Iterable[int], terms: Sequence[str], limit: int) -> list[int]:

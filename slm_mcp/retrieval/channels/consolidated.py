@@ -14,10 +14,9 @@ _GIST = 0.7  # the share of a good hit's score that the others in its gist get
 def members(index: Index, db: Connection, event_keyword: Floats, meaning: Floats, fused: Floats) -> Floats:
     """For each memory, how well its event matches, or a summary that was made from it."""
     events = index["event"]
-    sizes = np.bincount(events, minlength=len(index))
     # Dividing by the root favours an event that stays on the topic over a single lucky turn.
-    together = np.bincount(events, meaning, len(index)) / np.sqrt(np.maximum(sizes, 1))
-    scores: Floats = (of_peak(event_keyword) + of_peak(together)).astype(np.float32)[events] / 2
+    together = np.bincount(events, meaning, len(index)).astype(np.float32) / index.event_roots()
+    scores: Floats = (of_peak(event_keyword) + of_peak(together)).take(events) / 2
     if index["is_summary"].any():
         for row in best(fused * index["is_summary"], _SUMMARIES):
             sources = links.targets(db, [int(index["num"][row])], links.DERIVED)
