@@ -1,5 +1,6 @@
 """The daemon's entry point. It takes the lock before any heavy import, so that a losing rival costs little."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ def main(home: Path) -> None:
         lock.acquire(blocking=False)
     except Timeout:
         return
+    gc.set_threshold(50_000)  # by default, a fifth of start-up goes to looking for garbage among the imports
+    sys.setswitchinterval(0.001)  # a call takes the interpreter back from bulk work this soon
     from slm_mcp.daemon.server import Daemon
 
     Daemon(home).run()

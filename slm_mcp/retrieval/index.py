@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from slm_mcp.store.database import Connection, Store
 
 Grouping = Literal["event", "thread"]
 
-# In the order of `traits.layout`. `previous`, `event` and `thread` arrive as numbers and are kept as rows.
+# `previous`, `event` and `thread` arrive as numbers and are kept as rows.
 _STORED = np.dtype(
     [
         ("num", "i8"),
@@ -37,6 +38,7 @@ _STORED = np.dtype(
 )
 _DERIVED = {"next": -1, "first_passage": -1, "passages": 0, "bits": 0}
 _KEPT = 8
+_MANY = 5000
 
 
 class Index:
@@ -96,39 +98,43 @@ class Index:
         self._postings.clear()
         if self._loaded and not changed:
             return
-        speakers = self.speakers
-        stored = traits.layout(db, self.projects, changed if self._loaded else None)
-        found = np.fromiter(
-            ((*row[:-1], speakers.setdefault(row[-1], len(speakers))) for row in stored), _STORED
-        )
+        found, names = traits.layout(db, self.projects, changed if self._loaded else None)
+        for name in dict.fromkeys(names):
+            self.speakers.setdefault(name, len(self.speakers))
+        found["speaker"] = np.fromiter(map(self.speakers.__getitem__, names), np.int32)
+        del names
         stale, _ = self.locate(np.fromiter(changed, np.int64))
         self["active"][stale] = self["superseded_at"][stale] = 0  # unless they are still there
         self._put_rows(found)
+        nums = found["num"]
+        del found  # in a large store it is not small beside the vectors
         if self.model:
-            self._put_vectors(db, self.model, found["num"].tolist(), stale)
+            self._put_vectors(db, self.model, nums, stale)
         self._group_lengths.clear()
         self._loaded = True
 
-    def _put_rows(self, found: NDArray[Any]) -> None:
+    def _put_rows(self, found: dict[str, NDArray[Any]]) -> None:
         rows, here = self.locate(found["num"])
-        new, start = found[~here], len(self)
+        start, fresh = len(self), ~here if here.any() else slice(None)
+        new = {name: values[fresh] for name, values in found.items()}
         for name in _STORED.names or ():
             if name not in ("previous", "event", "thread"):
                 self[name][rows] = found[name][here]
             self._columns[name].extend(new[name])
         for name, initial in _DERIVED.items():
-            self._columns[name].extend(np.full(len(new), initial))
+            self._columns[name].extend(np.full(len(new["num"]), initial))
         for name in ("event", "thread"):  # if the first member was erased, the row after it stands in
             self[name][start:] = np.searchsorted(self["num"], new[name])
-        previous, linked = self.locate(new["previous"].astype(np.int64))
+        previous, linked = self.locate(new["previous"])
         following = start + np.flatnonzero(linked)
         self["previous"][start:] = -1
         self["previous"][following], self["next"][previous] = previous, following
 
-    def _put_vectors(self, db: Connection, model: str, nums: list[int], stale: Rows) -> None:
+    def _put_vectors(self, db: Connection, model: str, nums: NDArray[np.int64], stale: Rows) -> None:
         first, counts, bits = self["first_passage"], self["passages"], self["bits"]
         bits[stale] = 0
-        for stack in vectors.stacks(db, nums, model):
+        stacks = vectors.stacks(db, map(int, nums), model)
+        for stack in _read_ahead(stacks) if len(nums) > _MANY else stacks:
             rows, sizes, passages = self.locate(stack.memories)[0], stack.passages, stack.vectors
             bits[rows] = stack.bits
             if counts[rows].any():
@@ -145,6 +151,15 @@ class Index:
         for row in stale[bits[stale] == 0]:  # erased, or left without a vector
             self.space.drop(first[row], counts[row])
             first[row], counts[row] = -1, 0
+
+
+def _read_ahead(stacks: Iterator[vectors.Stack]) -> Iterator[vectors.Stack]:
+    """SQLite reads the next on another core while this one is put in place."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(lambda: next(stacks, None))
+        while stack := coming.result():
+            coming = reader.submit(lambda: next(stacks, None))
+            yield stack
 
 
 class Indexes:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import apsw
+import numpy as np
+from numpy.typing import NDArray
 
 from slm_hooks.errors import SlmError
 from slm_mcp.store import schema, snapshots
@@ -34,6 +36,11 @@ def column(db: Connection, sql: str, *values: Any) -> list[Any]:
 def scalar(db: Connection, sql: str, *values: Any) -> Any:
     """The first column of the first row, or None."""
     return next(iter(column(db, sql, *values)), None)
+
+
+def integers(joined: str | None) -> NDArray[np.int64]:
+    """The result of `group_concat` as an array."""
+    return np.fromstring(joined or "", dtype=np.int64, sep=",")
 
 
 def each(values: Iterable[int | str]) -> str:

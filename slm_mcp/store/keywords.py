@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.store.database import Connection, column, each, scalar
+from slm_mcp.store.database import Connection, column, each, integers, scalar
 
 
 def put(db: Connection, memory: int, project: int, terms: Sequence[str]) -> None:
@@ -26,7 +26,7 @@ def purge(db: Connection) -> None:
 def postings(db: Connection, projects: Iterable[int], term: str) -> NDArray[np.int64]:
     """The numbers of the memories that hold `term`, ascending, each as often as it does."""
     sql = "SELECT group_concat(doc) FROM json_each(?) CROSS JOIN postings ON term = value || ':' || ?"
-    nums = np.fromstring(scalar(db, sql, each(projects), term) or "", dtype=np.int64, sep=",")
+    nums = integers(scalar(db, sql, each(projects), term))
     nums.sort(kind="stable")  # which only has to merge the projects' runs
     return nums
 

@@ -1,13 +1,15 @@
 """Each memory's traits, and the cutting of conversations into events as their turns arrive."""
 
+import json
 import math
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from slm_mcp.store.database import Connection, column, each, rows
+from slm_mcp.store.database import Connection, column, each, integers, rows
 from slm_mcp.text.dates import periods
 from slm_mcp.text.manner import MANNERS, hashed, manner
 from slm_mcp.text.terms import is_stop_term
@@ -21,6 +23,30 @@ _EVENT_PAUSE = 3600.0
 _THREAD_PAUSE = 6 * 3600.0  # notes have no conversation, so a night's pause ends their run
 _SAME_TOPIC = 0.1  # cosine between a memory's terms and those of the few before it
 _DATED_CHARACTERS = 1500
+
+
+_LAYOUT = {
+    "num": "num",
+    "at": "CAST(round(at * 1e6) AS INTEGER)",
+    "superseded_at": "iif(status = 'superseded', CAST(round(coalesce(ended, 0) * 1e6) AS INTEGER), 0)",
+    "length": "length",
+    "active": "status = 'active'",
+    "is_turn": "kind = 'episode'",
+    "is_summary": "kind = 'summary' OR source = 'llm'",
+    "is_aid": "source = 'llm'",
+    "told_start": "CAST(told_start AS INTEGER)",
+    "told_end": "CAST(told_end AS INTEGER)",
+    "previous": "previous",
+    "event": "event",
+    "thread": "thread",
+}
+
+
+class Layout(NamedTuple):
+    """What the search index holds of each memory."""
+
+    columns: dict[str, NDArray[Any]]
+    speakers: list[str | None]
 
 
 class _Earlier(NamedTuple):
@@ -95,17 +121,31 @@ def _opens_event(record: "Record", words: bytes, earlier: list[_Earlier]) -> boo
     return len(own & before) < _SAME_TOPIC * math.sqrt(len(own) * len(before))
 
 
-def layout(db: Connection, projects: Sequence[int], nums: Iterable[int] | None) -> Iterable[Any]:
-    """The columns that the search index holds, by ascending number: of the projects, or of `nums` in them."""
-    sql = """SELECT num, at, length, status = 'active', iif(status = 'superseded', coalesce(ended, 0), 0),
-                    kind = 'episode', kind = 'summary' OR source = 'llm', source = 'llm',
-                    told_start, told_end, previous, event, thread, speaker
-             FROM memories JOIN traits ON memory = num WHERE"""
+def layout(db: Connection, projects: Sequence[int], nums: Iterable[int] | None) -> Layout:
+    """Of the projects, or of `nums` in them, by ascending number.
+
+    SQLite joins each column into one text, which is several times as fast as making Python objects of rows.
+    """
     listed = "IN (SELECT value FROM json_each(?))"
-    if nums is None:
-        own = f"SELECT num FROM memories WHERE project {listed}"
-        return db.execute(f"{sql} num IN ({own}) ORDER BY num", (each(projects),))
-    return db.execute(f"{sql} +project {listed} AND num {listed} ORDER BY num", (each(projects), each(nums)))
+    where, values = f"+project {listed}", [each(projects)]
+    if nums is not None:
+        where, values = f"{where} AND num {listed}", [*values, each(nums)]
+    elif not _is_most_of_store(db, projects):
+        where = f"num IN (SELECT num FROM memories WHERE project {listed})"
+    joined = ", ".join(f"group_concat({expression})" for expression in _LAYOUT.values())
+    sql = f"SELECT {joined}, json_group_array(speaker) FROM memories CROSS JOIN traits ON memory = num WHERE {where}"
+    *texts, speakers = rows(db, sql, *values)[0]
+    columns: dict[str, NDArray[Any]] = {name: integers(texts.pop(0)) for name in _LAYOUT}
+    for name in ("at", "superseded_at"):
+        columns[name] = columns[name] / 1e6
+    return Layout(columns, json.loads(speakers))
+
+
+def _is_most_of_store(db: Connection, projects: Sequence[int]) -> bool:
+    """Judged by a sample. Then reading the whole table is quicker than going by the index."""
+    sample = """SELECT project FROM json_each(?) CROSS JOIN memories
+                ON num = (SELECT max(num) FROM memories) * value / 16"""
+    return sum(project in projects for project in column(db, sample, each(range(1, 17)))) > 8
 
 
 def wording(db: Connection, nums: Iterable[int]) -> dict[int, tuple[bytes, bytes]]:

@@ -2,22 +2,22 @@
 
 import itertools
 import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.maths import turboquant
 from slm_mcp.store import facts, jobs
-from slm_mcp.store.database import Connection, each, rows, scalar
+from slm_mcp.store.database import Connection, each, integers, rows, scalar
 
 Vectors = NDArray[np.float32]
 
 _MODEL = "(SELECT num FROM models WHERE id = ?)"
 # Of compressed vectors: their dimensions, and whether they are offsets from the centre.
 _HEADER = struct.Struct("<H?")
-_DECODED_AT_ONCE = 256
+_DECODED_AT_ONCE = 512
 _CENTRE_SAMPLE = 500
 _LEAST_FOR_CENTRE = 100  # the centre outlasts `forget`, and the mean of a few texts would tell of each
 
@@ -63,19 +63,24 @@ class Stack(NamedTuple):
 
 def stacks(db: Connection, memories: Iterable[int], model: str) -> Iterator[Stack]:
     """What `model` has made of the memories. Rows of one format are decoded together, which is many times as fast."""
-    sql = f"""SELECT memory, passages, data, bits FROM json_each(?) CROSS JOIN vectors ON memory = value
-              WHERE model = {_MODEL} AND bits > 0"""
-    found = db.execute(sql, (each(memories), model))
-    while batch := list(itertools.islice(found, _DECODED_AT_ONCE)):
-        formats: dict[tuple[int, bytes], list[Any]] = {(32, b""): [row for row in batch if row[3] == 32]}
-        for row in batch:
-            if row[3] != 32:
-                formats.setdefault((row[3], row[2][: _HEADER.size]), []).append(row)
-        for (bits, header), group in formats.items():
-            if group:
-                nums, passages, data, _ = zip(*group, strict=True)
-                decoded = _decoded(db, model, bits, header, data, sum(passages))
-                yield Stack(np.array(nums), np.array(passages), bits, decoded)
+    sql = f"""SELECT bits, substr(data, 1, {_HEADER.size}) AS header, group_concat(memory),
+                     group_concat(passages), CAST(group_concat(substr(data, {_HEADER.size} + 1), '') AS BLOB)
+              FROM json_each(?) CROSS JOIN vectors ON memory = value
+              WHERE model = {_MODEL} AND bits IN (2, 4, 8) GROUP BY bits, header"""
+    whole = f"""SELECT total(bits < 32), group_concat(memory) FILTER (WHERE bits = 32),
+                       group_concat(passages) FILTER (WHERE bits = 32),
+                       CAST(group_concat(data, '') FILTER (WHERE bits = 32) AS BLOB)
+                FROM json_each(?) CROSS JOIN vectors ON memory = value WHERE model = {_MODEL}"""
+    waiting = iter(memories)
+    while batch := list(itertools.islice(waiting, _DECODED_AT_ONCE)):
+        compressed, *exact = rows(db, whole, chosen := each(batch), model)[0]
+        groups: list[Any] = [(32, b"", *exact), *(rows(db, sql, chosen, model) if compressed else [])]
+        for bits, header, nums, counts, data in groups:
+            if nums:
+                passages = integers(counts)
+                yield Stack(
+                    integers(nums), passages, bits, _decoded(db, model, bits, header, data, passages.sum())
+                )
 
 
 def load(db: Connection, memories: Iterable[int], model: str) -> Iterator[tuple[int, Vectors]]:
@@ -123,13 +128,11 @@ def _encoded(group: list[Vectors], bits: int, centre: Vectors | None) -> list[by
     return [header + part.tobytes() for part in np.split(codes, np.cumsum([len(one) for one in group[:-1]]))]
 
 
-def _decoded(
-    db: Connection, model: str, bits: int, header: bytes, data: Sequence[bytes], count: int
-) -> Vectors:
+def _decoded(db: Connection, model: str, bits: int, header: bytes, data: bytes, count: int) -> Vectors:
     if bits == 32:
-        return np.frombuffer(b"".join(data), "<f4").reshape(count, -1)
+        return np.frombuffer(data, "<f4").reshape(count, -1)
     dimensions, is_centred = _HEADER.unpack(header)
-    codes = np.frombuffer(b"".join(one[_HEADER.size :] for one in data), np.uint8)
+    codes = np.frombuffer(data, np.uint8)
     stacked = turboquant.decode(codes.reshape(count, -1), bits, dimensions)
     if is_centred and (centre := _centre(db, model)) is not None:
         stacked += centre
