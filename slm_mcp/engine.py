@@ -26,6 +26,7 @@ LOAD_SECONDS = 15.0
 """How long a call waits for a model that is on disk already. It never waits for a download."""
 
 _GIVE_WAY_SECONDS = 0.25
+_CROWD = 8
 
 
 class Engine:
@@ -115,6 +116,11 @@ class Engine:
                 self._calls -= 1
                 self.last_call = self.clock()
                 self._quiet.notify_all()
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether so many calls are waiting that none should do more than it must."""
+        return self._calls > _CROWD
 
     def give_way(self) -> None:
         """Bulk work calls this between batches. The wait is bounded, so that it is never starved."""

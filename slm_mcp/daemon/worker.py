@@ -27,6 +27,7 @@ STEPS: dict[str, Step] = {
     "embedding symbols": lambda engine: engine.part(Graphs).embed_waiting(),
     "recording use": lambda engine: engine.journal.flush(),
     "learning habits": lambda engine: engine.habits.step(),
+    "learning to rank": lambda engine: engine.adaptation.step(),
     "maintenance": maintain_when_idle,
     "the LLM": read_in_background,
     "backing up": back_up_when_due,

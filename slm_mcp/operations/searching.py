@@ -33,6 +33,8 @@ class Searcher:
 
     def find(self, query: Query) -> Found:
         query = replace(query, adjust=self._adjust)
+        if query.depth == "auto" and self._engine.is_crowded:
+            query = replace(query, depth="light")
         return search(self._engine.indexes, self._embedder, query, lambda: self._reranker(query))
 
     def relevant(self, query: Query) -> list[Hit]:
