@@ -67,6 +67,7 @@ def _trial(bench: Bench, history: Json, judge: Judge, chance: random.Random) -> 
         if given < _SIGNALS and (chosen := judge(asked, _results(bench, asked))):
             bench("feedback", id=chosen.id)
             given += 1
+    bench.idle()
     return before, _reciprocal_rank(bench, held_out), bench("patterns").ranker.adopted
 
 

@@ -131,7 +131,9 @@ class _Run:
         if not self._hooks_only:
             stopped = [home for home in homes if link.stop(home)]
             self._reply |= {"home": homes[0], "daemon_stopped": bool(stopped)}
-            self._say(f"The daemon is not running. Your memories are kept in {homes[0]}")
+            self._say(
+                f"The daemon {'has stopped' if stopped else 'was not running'}. Your memories are kept in {homes[0]}"
+            )
             if changed:
                 self._say("Assistants that are open keep the slm tools until you restart them.")
         self._say_steps()

@@ -64,7 +64,9 @@ class Parser(argparse.ArgumentParser):
         raise Helped(self)  # errors never come this way
 
     def error(self, message: str) -> NoReturn:
-        raise SlmError(f"{' '.join(message[:300].split())}; see `{self.prog} --help`")
+        is_loose_text = message.startswith("unrecognized arguments: ") and " -" not in message
+        remedy = "put text of several words in quotes, or see" if is_loose_text else "see"
+        raise SlmError(f"{' '.join(message[:300].split())}; {remedy} `{self.prog} --help`")
 
 
 def explanation(parameter: Json) -> str:

@@ -1,6 +1,7 @@
 """Reading an HTTP request and refusing one, for every route."""
 
 import json
+import os
 from typing import Any
 
 from starlette.requests import Request
@@ -18,7 +19,10 @@ def refusal(status: int, cause: str) -> Response:
 
 
 def sender(request: Request, surface: Surface = "http") -> Sender:
-    return Sender(surface, request.query_params.get("project"), request.query_params.get("zone"))
+    project = request.query_params.get("project")
+    if project and os.path.isabs(project) and not os.path.isdir(project):
+        raise SlmError(f"the project {project[:200]!r} is not a folder; give the path of one")
+    return Sender(surface, project, request.query_params.get("zone"))
 
 
 async def arguments(request: Request) -> dict[str, Any]:

@@ -56,6 +56,8 @@ class _Guard:
 def build_app(dispatcher: Dispatcher, token: str, port: int, passes: Passes) -> ASGIApp:
     async def operation(request: Request) -> Response:
         name = request.path_params["words"].replace("/", " ")
+        if request.method != "POST":
+            return refusal(405, "send this as a POST, with the arguments as its JSON body")
         try:
             given = await arguments(request)
             body = await anyio.to_thread.run_sync(
@@ -90,7 +92,7 @@ def build_app(dispatcher: Dispatcher, token: str, port: int, passes: Passes) -> 
         stateless_http=True,  # so that a client's session survives the daemon's restart
         custom_starlette_routes=[
             *rest.routes(dispatcher),
-            Route("/v1/{words:path}", operation, methods=["POST"]),
+            Route("/v1/{words:path}", operation, methods=["POST", "GET", "PUT", "DELETE"]),
             Route("/ui/stay", stay, methods=["POST"]),
             *public,
         ],

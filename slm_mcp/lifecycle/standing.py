@@ -9,24 +9,28 @@ from slm_mcp.ingest.saving import Draft
 from slm_mcp.retrieval.arrays import Floats
 from slm_mcp.store import usage
 from slm_mcp.store.database import Connection
-from slm_mcp.store.trust import USER, Trust
+from slm_mcp.store.trust import USER, Trust, called_wrong
 
 # Logits, small enough to settle only a near tie. A forgotten memory has lost its vector, which costs it more.
 _FADED = {32: 0.0, 8: -0.05, 4: -0.1, 2: -0.15, 0: -0.15}
 _IMPORTANCE = 0.6
+_WRONG = -2.0
 
 
 def priors(db: Connection, nums: NDArray[np.int64]) -> Floats:
     """A turn is evidence of what was said, whoever said it, so trust weighs on notes alone."""
     found = usage.standing(db, nums.tolist())
-    trust = Trust(db)
+    trust, wrong = Trust(db), called_wrong(db, nums.tolist())
     doubts = {
         source: math.log(trust.of(source or USER) / trust.of(USER)) for source in {row[0] for row in found}
     }
     return np.array(
         [
-            doubts[source] + _IMPORTANCE * (importance - Draft.importance) + _FADED[bits]
-            for source, importance, bits in found
+            doubts[source]
+            + _IMPORTANCE * (importance - Draft.importance)
+            + _FADED[bits]
+            + _WRONG * (num in wrong)
+            for num, (source, importance, bits) in zip(nums.tolist(), found, strict=True)
         ],
         np.float32,
     )

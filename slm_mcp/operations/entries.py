@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from slm_mcp.operations.call import Call
 from slm_mcp.sessions.anchors import Anchors
-from slm_mcp.store import claims, projects
+from slm_mcp.store import claims, projects, trust
 from slm_mcp.store.memories import Kind, Record, Status
 from slm_mcp.text.budget import clip, printable, shares, tokens
 
@@ -89,7 +89,10 @@ def _marks(call: Call, records: Sequence[Record]) -> list[list[str]]:
     marks = [[stale[record.num]] if record.num in stale else [] for record in records]
     with call.engine.store.read() as db:
         overruled = claims.overruled(db, [record.num for record in records])
+        wrong = trust.called_wrong(db, [record.num for record in records if record.status == "active"])
         for record, own in zip(records, marks, strict=True):
+            if record.num in wrong:
+                own.append("marked wrong")
             if conflict := overruled.get(record.num):
                 own.append(f"{'outdated' if conflict.is_newer else 'disputed'}: see {conflict.id}")
             if record.project not in call.project.visible:

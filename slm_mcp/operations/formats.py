@@ -65,7 +65,7 @@ class Imported(Reply):
         said = [
             f"Read {sources}." if self.conversations or self.memory_files else "",
             f"Imported {counted(self.imported, 'memory', 'memories')}.",
-            "" if self.imported or self.skipped or self.retired else "There was no text to import.",
+            "" if self.imported or self.skipped or self.retired else "There was no new text to import.",
             f"Skipped {known:,} stored already or erased earlier." if known else "",
             f"Held {self.quarantined:,} in quarantine; see `slm review`." if self.quarantined else "",
             f"Retired {self.retired:,} that the files no longer say." if self.retired else "",

@@ -39,6 +39,8 @@ class Remembered(Reply):
             parts.append(
                 "It is in quarantine, and will not be recalled until the user approves it (`slm review`)."
             )
+        if self.status == "superseded":
+            parts.append("Its key has a later value, so it is kept as an earlier version.")
         if self.conflicts:
             parts.append(f"It conflicts with {', '.join(self.conflicts)}.")
         if self.replaced:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.retrieval.arrays import Floats, Mask
+from slm_mcp.retrieval.channels import temporal
 from slm_mcp.retrieval.features import Columns, describe
 from slm_mcp.retrieval.gathering import CANDIDATES, Pool, gather
 from slm_mcp.retrieval.index import Index
@@ -39,6 +40,8 @@ def find(
         return None
     first, last = ((_EPOCH + timedelta(seconds=at)).year for at in (index["at"].min(), index["at"].max()))
     question = read(query.text, query.now, index.speakers, range(first, last + 1)[-_MOST_YEARS:])
+    if question.only_asks_what_happened:  # then the date is no guess to boost by, but all that was asked
+        allowed = allowed & temporal.dated(index, question.periods, slack=0)
     size = max(CANDIDATES, 2 * (query.limit or 0))
     pool = gather(index, db, embedder, question, allowed, size=size, hops=hops, without=query.without)
     if not len(pool.rows):

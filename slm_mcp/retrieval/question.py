@@ -31,6 +31,11 @@ _CUES = {
     "latest": r"\b(?:now|current\w*|latest|recent\w*|still|these days)\b|现在|目前|最新|最近",
     "earlier": r"\b(?:before|first|previous\w*|used to|original\w*|initial\w*)\b|之前|以前|最初|第一次",
 }
+_ANY_DOING = re.compile(
+    r"\b(?:happen|chang|work|decid|discuss|talk|learn|sav|not)(?:e|ed|ing)?\b|\b(?:done|said|say|anything|new)\b"
+    r"|我们|发生|什么|哪些|事情?|讨论|[我做干了]",
+    re.IGNORECASE | re.ASCII,
+)
 _CUE_PATTERNS = {name: re.compile(cue, re.ASCII) for name, cue in _CUES.items()}
 
 
@@ -42,6 +47,7 @@ class Question:
     speakers: list[int]
     periods: list[Period]
     cues: dict[str, bool]
+    only_asks_what_happened: bool  # it names some days, and no topic
     foreign: float  # the share of its letters that are outside the Latin script
 
     @property
@@ -61,6 +67,7 @@ def read(text: str, now: datetime, speakers: Mapping[str | None, int], years: Se
     named = periods(text, now, years)[:_MOST_PERIODS]
     voices = _voices(text, speakers)
     gist = _without(text, [span for _, span in voices] + [period.span for period in named])
+    is_bare = bool(named) and all(map(is_stop_term, terms(_ANY_DOING.sub(" ", gist))))
     if all(map(is_stop_term, terms(gist))):
         gist = text
     return Question(
@@ -70,6 +77,7 @@ def read(text: str, now: datetime, speakers: Mapping[str | None, int], years: Se
         speakers=sorted({code for code, _ in voices}),
         periods=named,
         cues={name: bool(pattern.search(text.lower())) for name, pattern in _CUE_PATTERNS.items()},
+        only_asks_what_happened=is_bare,
         foreign=foreign_share(text),
     )
 

@@ -29,6 +29,7 @@ _DEEP_HOPS = 3
 _MOST = 12
 _MOST_FOR_ONE_FACT = 8
 _LEAST_ODDS = 1 / 30  # against the best hit, of one that is given when no limit is
+_LEAST_COVERED = 0.1
 _SIMILAR = 0.55
 
 
@@ -137,7 +138,10 @@ def relevant(
     for position, place in enumerate(ranking.order[:3].tolist()):
         record = ranking.records[place]
         needed = SHOW_TURN_ABOVE if record.kind == "episode" or position else SHOW_NOTE_ABOVE
-        if chance(weights["gate"], signals(ranking, position)) > needed:
+        evidence = signals(ranking, position)
+        # To a model that cannot read a script, all texts in it look alike.
+        is_grounded = evidence["query_trust"] >= 0.5 or evidence["covered"] >= _LEAST_COVERED
+        if is_grounded and chance(weights["gate"], evidence) > needed:
             passed.add(float(ranking.scores[place]))
     # A successor takes its predecessor's score, and so passes with it.
     outdated = {ranking.records[place].num for place in ranking.overruled if place in ranking.records}

@@ -42,6 +42,15 @@ _STATED = """
 """
 
 
+# Two machines edited one note before they met. The later edit holds.
+_FORKED = """
+    SELECT own.num, other.num, other.id FROM json_each(?) CROSS JOIN memories own ON own.num = value
+    CROSS JOIN memories other ON other.replaces = own.replaces AND other.project = own.project
+    WHERE own.status = 'active' AND other.status = 'active' AND (other.recorded, other.id) > (own.recorded, own.id)
+    ORDER BY other.recorded
+"""
+
+
 def put(db: Connection, record: Record, claim: Claim) -> None:
     subject, value = memories.fingerprint(claim.subject), memories.fingerprint(claim.value.casefold())
     db.execute(
@@ -93,7 +102,8 @@ def rivals(db: Connection, memory: int) -> list[int]:
 
 def overruled(db: Connection, nums: Iterable[int]) -> dict[int, Conflict]:
     """Those of the memories that a conflicting note prevails over."""
-    found = {}
+    nums = list(nums)
+    found = {num: Conflict(later, id, True) for num, later, id in rows(db, _FORKED, each(nums))}
     for own, others in _contests(db, nums):
         against = (other for other in others if other.contradicts(own))
         if winner := next((other for other in against if _prevails(db, other, own, others)), None):
@@ -102,14 +112,15 @@ def overruled(db: Connection, nums: Iterable[int]) -> dict[int, Conflict]:
 
 
 def contested(db: Connection, projects: Sequence[int]) -> list[int]:
-    """The notes, newest first, whose subject has been given more than one value."""
+    """The notes, newest first, whose subject has been given more than one value, or that may be one of two edits."""
     sql = f"""
         SELECT memory FROM claims WHERE (project, subject) IN (
             SELECT project, subject FROM claims WHERE {IN_PROJECTS} GROUP BY project, subject
             HAVING min(value) != max(value) OR min(denied) != max(denied)
-        ) ORDER BY memory DESC
+        ) UNION SELECT num FROM memories INDEXED BY memories_by_predecessor
+        WHERE replaces IS NOT NULL AND status = 'active' AND {IN_PROJECTS} ORDER BY 1 DESC
     """
-    return column(db, sql, each(projects))
+    return column(db, sql, each(projects), each(projects))
 
 
 def _contests(db: Connection, nums: Iterable[int]) -> Iterable[tuple[Stated, list[Stated]]]:

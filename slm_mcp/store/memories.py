@@ -174,8 +174,16 @@ def require(db: Connection, projects: Sequence[int], id: str) -> Record:
     """The memory with exactly this id, if it is in one of `projects`."""
     record = by_id(db, id)
     if record is None or record.project not in projects:
-        raise Unknown(f"no memory {id[:40]!r} in this project; `recall` and `list` show the ids")
+        raise Unknown(
+            f"no memory {id[:40]!r} in this project; give a whole id from `recall` or `list`, without brackets"
+        )
     return record
+
+
+def versions_of_key(db: Connection, project: int, key: str) -> list[Record]:
+    """Past and present, by the time from which each held."""
+    where = "project = ? AND key = ? AND status IN ('active', 'superseded') ORDER BY at, num"
+    return list(select(db, where, project, key))
 
 
 def equal_note(db: Connection, project: int, text: str, key: str | None) -> Record | None:

@@ -1,8 +1,9 @@
 """How far each source is believed: a Beta distribution, moved only by what others make of its memories."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from slm_mcp.store.database import Connection, column, rows, scalar
+from slm_mcp.store.database import Connection, column, each, rows, scalar
 from slm_mcp.store.memories import Record, fingerprint, first
 
 USER = "user"
@@ -50,6 +51,13 @@ def judge(db: Connection, record: Record, judge: str, weight: float) -> None:
             "INSERT INTO trust VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET good = good + ?2, bad = bad + ?3",
             (record.source, max(weight, 0) - max(earlier, 0), min(earlier, 0) - min(weight, 0)),
         )
+
+
+def called_wrong(db: Connection, nums: Iterable[int]) -> set[int]:
+    """Those of the memories on which the user's word is that they are wrong, or failing that the assistant's."""
+    sql = """SELECT memory, weight FROM json_each(?) CROSS JOIN verdicts ON memory = value
+             WHERE judge IN ('user', 'assistant') ORDER BY judge = 'user'"""
+    return {num for num, weight in dict(rows(db, sql, each(nums))).items() if weight == REJECTED}
 
 
 def held_note(db: Connection, project: int, text: str) -> Record | None:

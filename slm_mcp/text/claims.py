@@ -9,6 +9,7 @@ from slm_mcp.text.rivals import choice
 from slm_mcp.text.terms import HAN, terms
 
 MAX_LENGTH = 300
+_UNIT_WORDS = 3
 
 
 class Claim(NamedTuple):
@@ -30,8 +31,15 @@ class Claim(NamedTuple):
 _FILLER = frozenset("the a an of for on in at to as our we i it its this now currently current new".split())  # noqa: SIM905
 _PARTICLES = re.compile("我们|现在|目前|当前|已经|[的已了]")
 _LABEL = re.compile(r"^(?:(?:update|correction|note|decision|actually|fyi|更新|更正|注意|备注)[:,] ?)", re.I)
+# Words that make a rule firmer without changing what it is about.
+_EMPHASIS = re.compile(
+    r"^(?:from now on,? |please |以后|今后|请|一律)+"
+    r"| (?:in|for) (?:this|our|the) (?:repo|repository|project|codebase)\b",
+    re.I,
+)
 _REASON = re.compile(
-    r" (?:because|since|so that|instead of|rather than) |,? not (?=\S+$)|,?(?:因为|而不是|不再)"
+    r" (?:because|since|so that|instead of|rather than) |,? not (?=\S+$)|, (?:and )?never (?=(?:use )?\S+$)"
+    r"|,?(?:因为|而不是|不再)"
 )
 _SENTENCE_END = re.compile(r"[.!;](?: |$)|[。\n]")
 _UNSURE = re.compile(
@@ -76,6 +84,7 @@ def claim(text: str) -> Claim | None:
         return None
     plain = unicodedata.normalize("NFKC", text).replace("`", "").replace("’", "'")
     sentence = _SENTENCE_END.split(_LABEL.sub("", plain))[0]
+    sentence = _EMPHASIS.sub("", sentence)
     reason = _REASON.search(sentence, 4)
     sentence = re.sub(
         r" (?:now|anymore)$", "", _FORMER.sub("", sentence[: reason.start()] if reason else sentence)
@@ -118,7 +127,11 @@ def _measured(left: str, right: list[str], place: int, chooses: bool) -> Claim |
     end = place + 1 + bool(right[place + 1 :] and _UNIT.fullmatch(right[place + 1]))
     value, around = " ".join(right[place:end]), " ".join(right[:place] + right[end:])
     if not chooses:
-        return Claim(*_split(left), value) if left and not around else None
+        entity, attribute = _split(left)
+        if around and not (place == 0 and len(right) - end <= _UNIT_WORDS and _is_single(attribute)):
+            return None
+        # "Requests per minute" is part of what is measured: a limit per hour is another fact.
+        return Claim(entity, f"{attribute} {around}".strip(), value) if left else None
     if not around and not _is_single(_split(left)[1]) and not value.isdigit():
         return None  # one may use both S3 and EC2
     return Claim(left, around, value) if around else Claim(*_split(left), value)

@@ -16,7 +16,7 @@ _CUES = {
     r"|years?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b|[昨今明][天日晚年]|[上下本]周|最近",
     "numbers": r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b",
     "change": r"\b(?:now|no longer|any ?more|instead|switched|moved|changed|updated|replace[ds]|migrated"
-    r"|raised|lowered|increased|reduced|dropped|actually)\b|改为|改成|不再|现在|换成",
+    r"|raised|lowered|increased|reduced|dropped|actually|correction)\b|改为|改成|不再|现在|换成|更正",
     "past": r"\b(?:\w{2,20}ed|was|were|went|got|had|took|made|did)\b|了",
     "standing": r"\b(?:always|never|prefers?|must|favou?rite)\b|总是|必须|不要|喜欢|习惯",
     "code": r"```",

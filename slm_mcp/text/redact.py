@@ -68,6 +68,10 @@ _SHAPES = (
     _shape("mysql|mariadb", rf"\b(?:mysql|mariadb)\w{{0,8}} (?:[^\n|;&]{{0,200}}? )?-p{_ARGUMENT}"),
     _shape("sshpass|login", rf"\b(?:sshpass|(?:docker|podman|az) login[^\n|;&]{{0,200}}?) -p ?{_ARGUMENT}"),
     _shape("redis-cli", rf"\bredis-cli[^\n|;&]{{0,200}}? -a {_ARGUMENT}"),
+    _shape(
+        "creds|credentials|login",
+        r"(?i)\b(?:creds|credentials|login)(?: are| is|:) [\w.@-]{1,60} / (?=\S{0,40}[\d!@#$%^&*])(\S{4,}+)",
+    ),
     _shape("identified by", r"(?i)\bidentified by '([^'\n]{1,200})'"),
     _shape("</", r"(?i)<(?:password|passphrase|secret|api_?key)>([^<\n]{1,500})</"),
 )

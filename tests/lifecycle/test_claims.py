@@ -27,6 +27,8 @@ def test_the_parts_are_named():
         ("we use npm", "We switched from npm to pnpm"),
         ("We use Postgres for billing", "We use MySQL for billing now"),
         ("use tabs", "do not use tabs"),
+        ("Always use pnpm in this repo, never npm.", "From now on always use bun, never pnpm."),
+        ("The API rate limit is 100 requests per minute", "The API rate limit is 500 requests per minute"),
         ("Use tabs", "Use spaces, not tabs"),
         ("The owner of billing is Alice", "Update: billing's owner is Bob Stone"),
         ("My favourite editor is vim", "My favourite editor is helix"),
@@ -44,6 +46,8 @@ def test_a_new_value_for_the_same_subject_conflicts(old, new):
 @pytest.mark.parametrize(
     ("one", "other"),
     [
+        ("The API rate limit is 100 requests per minute", "The API rate limit is 5000 requests per hour"),
+        ("Always use pnpm for the web app, never npm.", "Always use bun for scripts."),
         ("Staging uses port 5432", "Prod uses port 5433"),
         ("Worker 1 uses port 81", "Worker 2 uses port 82"),
         ("Plan A's limit is 5", "Plan B's limit is 6"),

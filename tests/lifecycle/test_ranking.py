@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from slm_mcp.retrieval import search
 from slm_mcp.store import memories, vectors
 
 SYSTEMS = [f"{one}{other}" for one in ("Bar", "Kol", "Mun", "Tev", "Zir") for other in "aeiouy"]
@@ -59,11 +60,22 @@ def test_the_ranker_adapts_to_a_taste_and_not_to_noise(slm, has_taste):
     assert (best(slm, asked.format(SYSTEMS[-1])).ref[-1] != unwanted) == has_taste
 
 
-def test_in_a_crowd_a_doubtful_search_stays_light(slm):
+def test_in_a_crowd_a_doubtful_search_stays_light(slm, monkeypatch):
     slm.load({"text": f"The {thing} was slow on Monday"} for thing in ("cache", "queue", "parser"))
-    asked = {"query": "what did the invoice cost?"}
+    monkeypatch.setattr(search, "ESCALATE_BELOW", 1.1)
+    asked = {"query": "what was slow?"}
     assert slm("recall", **asked).depth == "deep"
     with contextlib.ExitStack() as crowd:
         for _ in range(10):
             crowd.enter_context(slm.engine.foreground())
         assert (slm("recall", **asked).depth, slm("recall", depth="deep", **asked).depth) == ("light", "deep")
+
+
+def test_a_note_called_wrong_is_marked_and_yields_until_the_user_says_otherwise(slm):
+    ids = [slm("remember", text=f"We deploy on {day}").id for day in ("Tuesdays", "Thursdays")]
+    first = best(slm, "when do we deploy?").id
+    slm("feedback", id=first, verdict="wrong", surface="mcp")
+    assert {best(slm, "when do we deploy?").id, first} == set(ids)
+    assert slm("show", id=first).marks == ["marked wrong"]
+    slm("feedback", id=first)
+    assert slm("show", id=first).marks == []

@@ -103,3 +103,13 @@ def test_the_assistant_revises_through_one_tool(slm):
     assert not slm("revise", id=edited.id, action="unpin", surface="mcp").pinned
     with pytest.raises(SlmError, match="give `text`"):
         slm("revise", id=edited.id, action="retract", text="why", surface="mcp")
+
+
+def test_a_backdated_value_goes_into_the_history_of_its_key(slm):
+    for seconds, day in ((60, "2026-11-01"), (10, "2026-01-01"), (30, "2026-06-01"), (30, "2026-06-01")):
+        last = slm("remember", text=f"Cache TTL is {seconds}s", key="ttl", at=day)
+    assert slm.texts("cache TTL") == ["Cache TTL is 60s"]
+    for seconds, day in ((10, "2026-03-01"), (30, "2026-08-01"), (60, "2026-12-01")):
+        assert slm.texts("cache TTL", as_of=day, limit=5) == [f"Cache TTL is {seconds}s"]
+    assert slm("audit").ok
+    assert len(slm("forget", ids=[last.id]).erased) == 3

@@ -3,6 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from slm_mcp.models.embedder import MULTILINGUAL_MODEL
+from slm_mcp.operations.call import Call, Sender
+from slm_mcp.operations.searching import Searcher
+from slm_mcp.retrieval.query import Query
 
 NOTES = [
     "Invoices are rendered to PDF by WeasyPrint in billing/render.py",
@@ -166,3 +169,23 @@ def test_the_multilingual_model_finds_a_chinese_note_in_english(notes):
     assert (
         notes.texts("what happens after too many wrong sign-in attempts?")[0] == "登录失败五次后账号会被锁定"
     )
+
+
+@pytest.mark.parametrize(
+    "question", ["what did we do yesterday", "what changed on 2025-01-11?", "昨天做了什么"]
+)
+def test_a_question_that_is_only_a_date_gets_only_that_day(notes, question):
+    notes.load(
+        [note("Upgraded Redis to 7.2", "2025-01-11"), note("What we do is deploy weekly", "2025-01-12")]
+    )
+    assert notes.texts(question, now="2025-01-12T15:00") == ["Upgraded Redis to 7.2"]
+
+
+def test_a_script_that_the_model_cannot_read_is_shown_unasked_only_for_its_words(notes):
+    notes("remember", text="数据库每天凌晨三点备份到对象存储")
+    searcher = Searcher(call := Call(notes.engine, Sender("hook", str(notes.project))))
+    shown = [
+        len(searcher.relevant(Query(prompt, call.project.visible, call.now)))
+        for prompt in ("以后提交信息都用英文写。", "数据库备份到哪里了？")
+    ]
+    assert shown == [0, 1]

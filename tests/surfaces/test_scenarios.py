@@ -139,3 +139,14 @@ def test_bad_input_is_named_in_one_line(surface):
         with pytest.raises(SlmError, match=cause) as raised:
             surface.call(name, positional, **flags)
         assert "\n" not in str(raised.value)
+
+
+def test_http_names_a_missing_project_and_a_wrong_method(box):
+    daemon = box.json("daemon", "start")
+    headers = {"Authorization": f"Bearer {Path(daemon['token_file']).read_text()}"}
+    with httpx2.Client(base_url=daemon["url"], headers=headers, trust_env=False) as client:
+        typo = client.post("/v1/remember", params={"project": f"{box.project}x"}, json={"text": "lost"})
+        wrong = client.get("/v1/status")
+    assert (typo.status_code, wrong.status_code) == (400, 405)
+    assert "not a folder" in typo.json()["error"]
+    assert "POST" in wrong.json()["error"]

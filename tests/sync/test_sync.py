@@ -90,6 +90,10 @@ def test_offline_edits_on_both_sides_are_both_kept(machine):
     assert exported(a) == exported(b)
     assert texts(a) == ["by a", "by b", "keyed by b"]
     assert "keyed by a" in a("history", id=latest).render()
+    for side in (a, b):
+        assert [(pair.current.text, pair.outdated.text) for pair in side("review").conflicts] == [
+            ("by b", "by a")
+        ]
 
 
 def test_changes_to_different_fields_merge_and_can_be_taken_back(machine):

@@ -69,6 +69,7 @@ def test_named_secrets_are_masked(frame):
     ("frame", "value"),
     [
         ("password: {}", "sword" + "fish"),
+        ("Staging creds are admin / {}", "Hunter" + "2025!"),
         ("the password is {}.", "sword" + "fish"),
         ('password = "{}"', "correct horse " + "battery"),
         ("密码是{}", "1357" + "92"),

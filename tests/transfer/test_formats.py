@@ -209,6 +209,6 @@ def test_an_entity_without_a_name_is_rejected(slm):
 
 
 def test_an_empty_file_and_a_nul_byte_are_named(slm):
-    assert "no text to import" in load(slm, "failed.jsonl", "").render()
+    assert "no new text to import" in load(slm, "failed.jsonl", "").render()
     with pytest.raises(SlmError, match="NUL bytes"):
         load(slm, "notes.md", "Use tabs\0")

@@ -11,11 +11,11 @@ from slm_mcp.text.dates import Period
 DAY = 86400.0
 
 
-def dated(index: Index, periods: Sequence[Period]) -> Mask:
+def dated(index: Index, periods: Sequence[Period], slack: float = DAY) -> Mask:
     """People tell of a thing a little before or after it, so the days at each side count too."""
     at, found = index["at"], np.zeros(len(index), bool)
     for start, end in {period[:2] for period in periods}:
-        found |= (at >= start - DAY) & (at < end + 3 * DAY)
+        found |= (at >= start - slack) & (at < end + 3 * slack)
         found |= (index["told_start"] < end) & (index["told_end"] > start)
     return found
 
