@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval.arrays import Floats, Mask
+from slm_mcp.retrieval import phrases
+from slm_mcp.retrieval.arrays import Floats, Mask, Rows
 from slm_mcp.retrieval.channels import temporal
 from slm_mcp.retrieval.features import Columns, describe
 from slm_mcp.retrieval.gathering import CANDIDATES, Pool, gather
@@ -30,6 +31,7 @@ class Candidates:
     columns: Columns
     alike: Floats  # the cosine of each with each other
     overruled: dict[int, int]  # by place, the place of the note that a rule knows to prevail
+    quoted: list[int]  # the places of those that hold the query word for word
 
 
 def find(
@@ -46,10 +48,19 @@ def find(
     pool = gather(index, db, embedder, question, allowed, size=size, hops=hops, without=query.without)
     if not len(pool.rows):
         return None
-    pool, overruled = _with_winners(index, db, pool, allowed)
+    quoted = phrases.quoted(index, db, query.text, pool.matches)
+    pool, overruled = _with_winners(index, db, _including(pool, quoted), allowed)
     columns, alike = describe(index, db, question, pool, query.without)
+    places = np.flatnonzero(np.isin(pool.rows, quoted)).tolist() if len(quoted) else []
     searched, nums = int(np.count_nonzero(allowed)), index["num"][pool.rows]
-    return Candidates(question, pool, searched, nums, columns, alike, overruled)
+    return Candidates(question, pool, searched, nums, columns, alike, overruled, places)
+
+
+def _including(pool: Pool, rows: Rows) -> Pool:
+    if not len(rows):
+        return pool
+    added = np.setdiff1d(rows, pool.rows)
+    return replace(pool, rows=np.append(pool.rows, added), rrf=np.pad(pool.rrf, (0, len(added))))
 
 
 def _with_winners(index: Index, db: Connection, pool: Pool, allowed: Mask) -> tuple[Pool, dict[int, int]]:
@@ -58,8 +69,7 @@ def _with_winners(index: Index, db: Connection, pool: Pool, allowed: Mask) -> tu
     if not (conflicts := claims.overruled(db, notes) if notes else {}):
         return pool, {}
     winners, _ = index.locate(np.array([winner.num for winner in conflicts.values()]))
-    added = np.setdiff1d(winners[allowed[winners]], pool.rows)
-    pool = replace(pool, rows=np.append(pool.rows, added), rrf=np.pad(pool.rrf, (0, len(added))))
+    pool = _including(pool, winners[allowed[winners]])
     places = {num: place for place, num in enumerate(index["num"][pool.rows].tolist())}
     return pool, {places[num]: places[other.num] for num, other in conflicts.items() if other.num in places}
 

@@ -42,6 +42,13 @@ class Ranking:
         offset = int(self.candidates.columns["passage_place"][place] * len(self.records[place].text))
         return Hit(self.records[place], float(self.scores[place]), self.features[place], channels, offset)
 
+    def quoted_first(self) -> "Ranking":
+        if not (quoted := self.candidates.quoted):
+            return self
+        scores = self.scores.copy()
+        scores[quoted] = scores.max() + 0.1 * np.exp(scores[quoted] - scores[quoted].max()) + 0.1
+        return self.rescored(scores)
+
     def rescored(self, scores: Floats) -> "Ranking":
         return replace(self, scores=scores, order=self.order[np.argsort(-scores[self.order], kind="stable")])
 
@@ -59,6 +66,7 @@ def rank(
         learned = ranker(features)
         scores = query.adjust(db, nums, features, learned.copy()) if query.adjust else learned
         order = np.argsort(-scores, kind="stable")[:keep].tolist()
+        order += candidates.quoted
         places = {num: place for place, num in enumerate(nums.tolist())}
         overruled = {place: candidates.overruled[place] for place in order if place in candidates.overruled}
         hopped = best(candidates.columns["hopped"], _HOPPED).tolist()

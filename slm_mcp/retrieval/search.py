@@ -68,6 +68,7 @@ class _Search:
     def _judged(self, query: Query, ranking: Ranking | None) -> Found:
         if ranking is None:
             return Found([], 0.0, steps=["no channel found a candidate"])
+        ranking = ranking.quoted_first()
         question, steps = ranking.candidates.question, ranking.candidates.pool.steps
         evidence = signals(ranking)
         confidence = chance(self.weights["confidence"], evidence)

@@ -189,3 +189,12 @@ def test_a_script_that_the_model_cannot_read_is_shown_unasked_only_for_its_words
         for prompt in ("以后提交信息都用英文写。", "数据库备份到哪里了？")
     ]
     assert shown == [0, 1]
+
+
+def test_a_pasted_line_finds_the_long_text_that_holds_it(slm):
+    log = (
+        "The build compiled another module. " * 200 + "Worker could not open the queue file. Then it went on."
+    )
+    slm.load({"text": f"The queue file is open, and worker {number} could read it"} for number in range(150))
+    slm.load([{"text": log}])
+    assert slm.texts("worker could not  open the queue file")[0] == log
