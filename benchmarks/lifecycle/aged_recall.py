@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from statistics import mean
 
 from benchmarks.lifecycle.bench import Bench, Figures, Json
+from slm_mcp.retrieval.question import foreign_share
 from slm_mcp.store import memories, vectors
 
 _AGED = 0.8
@@ -63,7 +64,9 @@ def _phrases(bench: Bench, history: Json, aged: list[int], chance: random.Random
         records = memories.by_nums(db, aged[:_PHRASES])
     found = []
     for record in records:
-        words, gap = (record.text.split(" "), " ") if record.text.isascii() else (list(record.text), "")
+        words, gap = (
+            (record.text.split(" "), " ") if foreign_share(record.text) < 0.3 else (list(record.text), "")
+        )
         size = _PHRASE_WORDS * (1 if gap else 3)
         start = chance.randint(0, max(len(words) - size, 0))
         phrase = gap.join(words[start : start + size])

@@ -15,11 +15,6 @@ _ASKS = re.compile(
     r"|list)\b|什么|多少|哪|谁|怎么|吗\W{0,3}$",
     re.IGNORECASE,
 )
-_PERSONAL = re.compile(
-    r"\b(?:my|our|we|(?:am|do|did|was|have|should) i|i (?:said|told|like|prefer)|about me|remember|remind"
-    r"|earlier|last time|you (?:said|told))\b|我|之前|上次|记得",
-    re.IGNORECASE,
-)
 _ABOUT_ONESELF = re.compile(
     r"(?:(?:hi|hello|by the way|btw|fyi|actually|also|oh|and),? )?"
     r"(?:(?:my|our) (?!question|problem|guess|point|bad\b)(?:[\w'-]+ ){1,4}(?:is|are) (?!\w+ing\b|so\b|too\b|broken\b)"
@@ -42,11 +37,6 @@ _FORGET = re.compile(
 
 def asks(message: str) -> bool:
     return bool(_ASKS.search(message))
-
-
-def is_personal(message: str) -> bool:
-    """Whether it speaks of the user or the past, which no model can know by itself."""
-    return bool(_PERSONAL.search(message))
 
 
 def notes(message: str) -> list[tuple[NoteKind, str]]:
