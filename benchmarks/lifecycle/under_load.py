@@ -115,7 +115,7 @@ def _killed(box: Sandbox, size: int, chance: random.Random) -> Figures:
             midway += maintaining.poll() is None
             maintaining.kill()  # first, or it would start another daemon and ask again
             daemon.kill()
-        sound += box.json("audit")["ok"] and box.json("status")["episodes"] == size
+        sound += box.json("audit")["ok"] and box.json("list", "--limit", 1)["total"] == size
     with _maintain(box, 200) as finishing:
         finishing.wait()
     yield (

@@ -11,6 +11,7 @@ from slm_mcp.text.related import related
 
 Signals = dict[str, float]
 
+_LARGEST_FITTED = 2500  # memories; past the stores that they learnt from, the judges would only doubt ever more
 _OF_THE_HIT = (
     "cosine",
     "cosine_deviations",
@@ -46,7 +47,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "unknown_terms": unknown,
         "unknown_entities": bool(question.entities) and not columns["named"].any(),
         "unknown_coinage": not columns["named"].any() and any(map(_is_coined, question.entities)),
-        "store_size": np.log(candidates.searched) / 5,
+        "store_size": np.log(min(candidates.searched, _LARGEST_FITTED)) / 5,
         "query_terms": columns["query_terms"],
         "query_several": question.cues["several"],
         "query_own": question.cues["own"],

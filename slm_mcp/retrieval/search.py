@@ -22,7 +22,7 @@ from slm_mcp.store.vectors import Vectors
 
 __all__ = ["Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
 
-ESCALATE_BELOW = 0.7
+ESCALATE_BELOW = 0.6
 ABSTAIN_BELOW = 0.1
 SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.55, 0.9
 _DEEP_HOPS = 3
