@@ -11,7 +11,8 @@ from slm_mcp.text.related import related
 
 Signals = dict[str, float]
 
-_LARGEST_FITTED = 2500  # memories; past the stores that they learnt from, the judges would only doubt ever more
+# In memories. Past the stores that they learnt from, the judges would only doubt ever more.
+_LARGEST_FITTED = 2500
 _OF_THE_HIT = (
     "cosine",
     "cosine_deviations",
