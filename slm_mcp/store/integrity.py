@@ -27,6 +27,8 @@ _DRIFT = {
 
 
 def problems(db: Connection) -> list[str]:
+    # FTS5 checks against the segments that this connection last saw, and only a query makes it look again.
+    column(db, "SELECT rowid FROM keywords WHERE keywords MATCH 'a' LIMIT 1")
     if damage := [" ".join(line.split()) for line in column(db, "PRAGMA integrity_check(5)") if line != "ok"]:
         return [f"the file is damaged: {line}" for line in damage]
     altered = [f"the text of memory {id} was changed outside slm" for id in memories.altered(db)]

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from slm_hooks.errors import SlmError
-from slm_mcp.store import location, schema
+from slm_mcp.store import keywords, location, schema
 from slm_mcp.store.database import Store, column
 
 MIGRATIONS = schema.migrations_in("migrations")
@@ -110,3 +110,13 @@ def test_network_and_synced_folders_are_warned_of(slm, tmp_path, monkeypatch):
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: [mount])
     assert "network drive" in slm("status").warnings[0]
     assert "SLM_HOME" in slm("doctor").failure
+
+
+def test_an_audit_does_not_trust_what_its_connection_last_saw_of_the_keyword_index(slm):
+    for round in range(3):
+        slm("remember", text=f"Round {round} begins")
+        slm("recall", query="round")
+        with slm.engine.store.write() as db:
+            keywords.put(db, 1, 2, ["round", str(round)])
+            keywords.purge(db)
+        assert slm("audit").problems == []
