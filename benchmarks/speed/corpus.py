@@ -19,7 +19,7 @@ class Corpus:
     def __init__(self, files: Sequence[Path], most: int) -> None:
         self.questions: list[str] = []
         turns = list(itertools.islice(self._read(files), most + SPARE))
-        self.turns, self._spare = turns[:-SPARE], iter(turns[-SPARE:])
+        self.turns, self._spare = turns[:-SPARE], itertools.cycle(turns[-SPARE:])
 
     def _read(self, files: Sequence[Path]) -> Iterator[Turn]:
         seen: set[str] = set()
