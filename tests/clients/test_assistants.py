@@ -1,7 +1,6 @@
 """The real assistants against a scripted model: what reaches the model is what counts."""
 
 import shutil
-import sys
 from pathlib import Path
 
 from slm_hooks import link
@@ -36,7 +35,7 @@ def test_one_conversation_reaches_the_next_until_the_hooks_are_removed(assistant
 def test_notes_arrive_with_the_file_and_the_error_that_they_are_about(assistant, computer):
     computer.json("install", "--yes", "--client", assistant.name)
     (computer.project / "check.py").write_text("import yamll\n", encoding="utf-8")
-    check = assistant.shell(f'"{sys.executable}" -B check.py')
+    check = assistant.shell("python -B check.py")
     assistant.converse("Get the check going.", check, assistant.write("yamll.py", "\n"), check, "It passes.")
     (computer.project / "yamll.py").unlink()
     note = "In src/billing.py amounts are whole cents."
@@ -47,7 +46,8 @@ def test_notes_arrive_with_the_file_and_the_error_that_they_are_about(assistant,
 
     before, after_edit, after_failure = assistant.converse(QUESTION, save_then_edit, check, "It fails.")
     assert (before.count(note), after_edit.count(note)) == (0, 1)
-    assert after_failure.count("yamll.py") > after_edit.count("yamll.py")
+    fix = "It passed after editing yamll.py"
+    assert (after_edit.count(fix), after_failure.count(fix)) == (0, 1)
 
 
 def test_tools_that_read_or_save_need_no_permission_but_forget_does(assistant, computer):
