@@ -1,20 +1,33 @@
 import os
+import random
+import string
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from slm_mcp.models.embedder import DEFAULT_MODEL
 from slm_mcp.models.fetch import fetch
 from slm_mcp.models.loader import cache_folder
 from slm_mcp.models.reranker import DEFAULT_RERANKER
-from tests.sandbox import Local, Sandbox
+from tests.sandbox import PATIENCE, Local, Sandbox
 
 # Tests run with a scratch HOME, so the models need a cache that outlasts it.
 os.environ.setdefault("HF_HOME", str(Path(__file__).parent.parent / ".cache" / "huggingface"))
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("seeded")
+
+# How long the product waits before it makes do without something. A busy machine must not change what a test sees.
+PATIENCES = (
+    "slm_mcp.engine.LOAD_SECONDS",
+    "slm_mcp.operations.reranking.LOAD_SECONDS",
+    "slm_mcp.sessions.anchoring.SAVING_PATIENCE",
+    "slm_mcp.sessions.anchors.MARKING_PATIENCE",
+    "slm_mcp.sessions.summaries._GIT_SECONDS",
+)
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +47,13 @@ def box(tmp_path, models):
 def slm(tmp_path, models, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
+    for name in ("XDG_CONFIG_HOME", "SLM_LLM_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    for name in PATIENCES:
+        monkeypatch.setattr(name, PATIENCE)
+    # Ids break ties and order files, so each run gets the same ones.
+    chance, letters = random.Random(0), string.ascii_lowercase + "234567"
+    monkeypatch.setattr("slm_mcp.store.memories.new_id", lambda: "".join(chance.choices(letters, k=10)))
     local = Local(tmp_path)
     yield local
     local.engine.close()

@@ -1,5 +1,6 @@
 """The product in a scratch home: as real processes (`Sandbox`), or in this one with a settable clock (`Local`)."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ from slm_mcp.operations.call import Sender
 
 SLM = str(Path(sys.executable).with_name("slm"))
 PASSED_ON = ("PATH", "HF_", "SSL_", "SYSTEMROOT", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "LD_LIBRARY_PATH")
+PATIENCE = 120  # seconds for what must happen, however busy the machine
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
 
 
@@ -32,14 +34,27 @@ def repository(folder):
     return folder
 
 
+def of_each(folder, read):
+    """What `read` gives for each path under `folder`, less those that a running daemon removes meanwhile."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        for path in (Path(parent, name) for name in folders + files):
+            with contextlib.suppress(FileNotFoundError):
+                found[path] = read(path)
+    return found
+
+
 def files_with(folder, needle):
     """The names of the files under `folder` whose bytes hold `needle`, in any letter case."""
     needle = (needle.encode() if isinstance(needle, str) else needle).lower()
-    files = [path for path in Path(folder).rglob("*") if path.is_file() and path.stat().st_size]
-    return sorted(path.name for path in files if needle in path.read_bytes().lower())
+
+    def holds(path):
+        return path.is_file() and path.stat().st_size and needle in path.read_bytes().lower()
+
+    return sorted(path.name for path, found in of_each(folder, holds).items() if found)
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=PATIENCE):
     """The first true value of `condition`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -30,7 +30,7 @@ def relay(arguments: list[str]) -> None:
     home = options[options.index("--home") + 1] if "--home" in options else link.data_folder()
     if _stands_down(home, client, "plugin" in options):
         return
-    patience = _PATIENCE.get(MEANINGS[event], _USUAL_PATIENCE)
+    patience = _patience(event)
     deadline = time.monotonic() + patience
     _thread.start_new_thread(_leave_after, (patience + _SPOOL_SECONDS,))
     if not (payload := _read_input()):
@@ -60,6 +60,11 @@ def ask(home: str, request: bytes, deadline: float) -> bytes | None:
         return None
     finally:
         daemon.close()
+
+
+def _patience(event: str) -> float:
+    chosen = os.environ.get("SLM_HOOK_SECONDS", "")
+    return float(chosen) if chosen.isdecimal() else _PATIENCE.get(MEANINGS[event], _USUAL_PATIENCE)
 
 
 def _leave_after(seconds: float) -> None:

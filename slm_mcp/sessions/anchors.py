@@ -66,9 +66,7 @@ class Anchors:
         self._known: dict[tuple[Anchor, int, int], State] = {}
         self._followed: dict[Path, int] = {}  # the generation at which all anchors were last followed
 
-    def check(
-        self, project: Project, found: Sequence[Anchor], patience: float | None = MARKING_PATIENCE
-    ) -> list[Checked]:
+    def check(self, project: Project, found: Sequence[Anchor], patience: float | None) -> list[Checked]:
         root = project.root
         if root is None:
             return []
@@ -110,7 +108,7 @@ class Anchors:
         """By memory number, the caution to show with each note whose code has changed or gone."""
         found = self.of(project, [record.num for record in records if record.status == "active"])
         marks = {}
-        for anchor, state in reversed(self.check(project, found) if found else []):
+        for anchor, state in reversed(self.check(project, found, MARKING_PATIENCE) if found else []):
             if state != "current":
                 name = anchor.qualified or anchor.path
                 marks[anchor.memory] = f"possibly stale: {name} {'is gone' if state == 'gone' else 'changed'}"
@@ -139,7 +137,8 @@ class Anchors:
         if elsewhere := [anchor for anchor in found if anchor.path != path]:
             lines = read_lines(root / path)
             suspects = [anchor for anchor in elsewhere if tracking.may_be_in(_trace(anchor), lines)]
-            here += [anchor for anchor, _ in self.check(project, suspects) if anchor.path == path]
+            checked = self.check(project, suspects, MARKING_PATIENCE)
+            here += [anchor for anchor, _ in checked if anchor.path == path]
         with self._engine.store.read() as db:
             return memories.by_nums(db, sorted({anchor.memory for anchor in here}, reverse=True))
 

@@ -13,6 +13,7 @@ class Computer(Sandbox):
         scratch = root / "scratch"
         scratch.mkdir()
         self.env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
+        self.env["SLM_HOOK_SECONDS"] = "9"  # the assistants allow 10
         self.env["PATH"] = f"{Path(SLM).parent}{os.pathsep}{self.env['PATH']}"
 
     def execute(self, *command, env=None):

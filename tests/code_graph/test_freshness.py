@@ -12,7 +12,7 @@ from slm_code_graph.errors import StillIndexing
 from slm_code_graph.graph import MAX_INLINE_FILES, CodeGraph
 from slm_code_graph.sources import MAX_BYTES
 from tests.code_graph.projects import FIXTURES, SHOP, callers, contents, edit, fixture_files, write
-from tests.sandbox import git, repository
+from tests.sandbox import PATIENCE, git, repository
 
 USER = "from shop.prices import vat_rate\n\n\ndef total():\n    return vat_rate()\n"
 
@@ -118,7 +118,7 @@ def test_a_view_in_use_does_not_hold_up_a_caller_who_cannot_wait(graph):
             pass
 
     with ThreadPoolExecutor(1) as pool, graph.view():
-        assert isinstance(pool.submit(glance).exception(10), StillIndexing)
+        assert isinstance(pool.submit(glance).exception(PATIENCE), StillIndexing)
 
 
 def test_a_damaged_database_is_rebuilt(graph_of, tmp_path):

@@ -7,13 +7,14 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from pathlib import Path
 
 import psutil
 import pytest
 
 from slm_hooks import link
 from slm_mcp import Memory
-from tests.sandbox import Sandbox, eventually, repository
+from tests.sandbox import Sandbox, eventually, of_each, repository
 
 
 @pytest.fixture
@@ -127,7 +128,8 @@ def test_only_the_owner_is_served(box, tmp_path):
         connection.sendall(b"wrong call\n")
         assert connection.recv(100) == b""
     if sys.platform != "win32":
-        assert not [path.name for path in [box.home, *box.home.rglob("*")] if path.stat().st_mode & 0o077]
+        stats = of_each(box.home, Path.stat) | {box.home: box.home.stat()}
+        assert [path.name for path, stat in stats.items() if stat.st_mode & 0o077] == []
 
 
 def test_only_a_newer_client_replaces_the_daemon(inside, monkeypatch):

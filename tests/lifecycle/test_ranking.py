@@ -39,6 +39,7 @@ def test_a_coarse_vector_counts_for_less_but_is_still_found(slm):
 
 @pytest.mark.parametrize("has_taste", [True, False])
 def test_the_ranker_adapts_to_a_taste_and_not_to_noise(slm, has_taste):
+    slm.now = 1_800_000_000
     forms = (
         "{} listens on port {}.",
         "The port of {} is said to be {}, but check with `svc show` in ops/ports.yaml.",

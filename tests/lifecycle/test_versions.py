@@ -106,6 +106,7 @@ def test_the_assistant_revises_through_one_tool(slm):
 
 
 def test_a_backdated_value_goes_into_the_history_of_its_key(slm):
+    slm.now = 1_800_000_000
     for seconds, day in ((60, "2026-11-01"), (10, "2026-01-01"), (30, "2026-06-01"), (30, "2026-06-01")):
         last = slm("remember", text=f"Cache TTL is {seconds}s", key="ttl", at=day)
     assert slm.texts("cache TTL") == ["Cache TTL is 60s"]

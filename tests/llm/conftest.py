@@ -11,9 +11,8 @@ def server():
 
 
 @pytest.fixture
-def llm(slm, server, monkeypatch):
+def llm(slm, server):
     """The scripted server, turned on in `slm`."""
-    monkeypatch.delenv("SLM_LLM_API_KEY", raising=False)
     slm("config set", key="llm.url", value=server.url)
     slm("config set", key="llm.model", value="scripted")
     slm("config set", key="llm.background", value="false")

@@ -146,6 +146,7 @@ def test_the_daily_cap_is_hard_visible_and_outlasts_a_restart(slm, llm):
 
 
 def test_a_refused_request_costs_nothing_but_a_broken_one_is_counted(slm, llm):
+    slm.now = 1_700_000_000
     for llm.otherwise, is_counted in ((Raw(b"busy", 429), False), (Raw(b"?"), True)):
         with pytest.raises(SlmError):
             slm("chat", message="Hello")

@@ -41,6 +41,7 @@ def test_a_fact_comes_back_after_every_process_has_ended(box, tmp_path):
 
 @needs_server
 def test_the_server_keeps_to_schemas_and_reports_its_context(slm, tmp_path):
+    slm.now = 1_700_000_000  # the count of tokens starts afresh at midnight
     note = slm("remember", text="Ana adopted a cat called Biscuit.").id
     slm("config set", key="llm.background", value="false")
     with llama_server.serving(tmp_path) as url:

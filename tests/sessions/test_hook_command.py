@@ -43,27 +43,29 @@ def fire(box, conversation, event, *options, env=None, **fields):
 
 
 def test_with_the_daemon_down_a_pointer_is_spooled_and_the_turn_is_not_lost(box, conversation, tmp_path):
+    box.env["SLM_HOOK_SECONDS"] = "50"
     conversation.user("Always use pnpm, never npm.")
     assert fire(box, conversation, "Stop") == ""
     eventually(lambda: link.dial(str(box.home), "call") and not list((box.home / "spool").iterdir()))
     later = ClaudeCode(tmp_path / "later.jsonl", box.project, "talk-2")
-    output = json.loads(eventually(lambda: fire(box, later, "SessionStart")))
+    output = json.loads(fire(box, later, "SessionStart"))
     assert list(output) == ["hookSpecificOutput"]
     assert output["hookSpecificOutput"]["hookEventName"] == "SessionStart"
     assert "Always use pnpm, never npm." in output["hookSpecificOutput"]["additionalContext"]
 
     with start(box, "claude-code", "SubagentStart") as never_closed:
         never_closed.stdin.write(json.dumps(later.payload(agent_id="a", note='}"\\')).encode())
+        assert b"Always use pnpm" in never_closed.stdout.read()
         assert never_closed.wait(60) == 0
     assert fire(box, later, "SessionStart", env={"SLM_OFF": "1"}) == ""
 
     settings = box.user / ".claude" / "settings.json"
     settings.parent.mkdir()
     third = ClaudeCode(tmp_path / "third.jsonl", box.project, "talk-3")
-    assert eventually(lambda: fire(box, third, "SessionStart", "plugin"))
+    assert fire(box, third, "SessionStart", "plugin")
     settings.write_text(json.dumps({"command": " ".join(COMMAND)}))
     assert fire(box, third, "SessionStart", "plugin") == ""
-    assert eventually(lambda: fire(box, third, "SessionStart", "--home", str(box.home), env={"SLM_HOME": ""}))
+    assert fire(box, third, "SessionStart", "--home", str(box.home), env={"SLM_HOME": ""})
 
     (box.home / "config.toml").write_text("[broken")
     assert not any("decision" in fire(box, third, event, prompt="Add a footer") for event in EVENTS)
@@ -76,8 +78,13 @@ def test_a_daemon_that_does_not_answer_holds_nothing_up_and_no_text_is_spooled(b
         if state == "frozen":
             (box.home / link.ADDRESS_FILE).write_text(f"{silent.getsockname()[1]} 1.0.0 a b")
         payload = json.dumps(conversation.payload(prompt="wombat")).encode()
-        for event in EVENTS[2:]:
-            assert finish(start(box, "claude-code", event), payload) == ""
+
+        def spooled():  # on a busy machine a hook may run out of time before it leaves its pointer
+            for event in EVENTS[2:]:
+                assert finish(start(box, "claude-code", event), payload) == ""
+            return list((box.home / "spool").glob("*.json"))
+
+        eventually(spooled)
         (box.home / link.ADDRESS_FILE).unlink(missing_ok=True)
         # Any daemon that was launched must lose the lock before it is let go.
         eventually(lambda: not _daemons(box.home))
@@ -109,6 +116,12 @@ def test_bad_arguments_and_input_exit_quietly(box, arguments, stdin):
 def test_input_that_never_comes_is_given_up_on(box):
     with start(box, "claude-code", "SessionEnd") as process:
         assert process.wait(60) == 0
+
+
+def test_the_wait_can_be_chosen_and_a_slip_changes_nothing(monkeypatch):
+    for chosen, seconds in (("8", 8), ("", 0.4), ("long", 0.4), ("-1", 0.4)):
+        monkeypatch.setenv("SLM_HOOK_SECONDS", chosen)
+        assert relay._patience("SessionEnd") == seconds
 
 
 def test_the_hook_imports_nothing_heavy():

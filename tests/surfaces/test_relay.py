@@ -61,6 +61,9 @@ def test_every_request_is_answered_and_stdout_holds_nothing_else(box):
         request(4, "tools/call", {"name": "nothing"}),
         request(5, "no/such", {}),
     ]
+    # Once its input has ended the relay waits only so long, which a cold start on a busy machine could use up.
+    box.json("recall", "x")
+    box.run("mcp", stdin=lines[0])
     done = box.run("mcp", stdin="\r\n".join(lines), env={"LC_ALL": "POSIX", "PYTHONIOENCODING": "cp1252"})
     replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
     assert set(replies) == {None, 1, 2, 3, 4, 5}

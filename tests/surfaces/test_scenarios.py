@@ -15,7 +15,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp.client.streamable_http import streamable_http_client
 
 from slm_mcp import Memory, SlmError
-from tests.sandbox import SLM, Sandbox, files_with, repository
+from tests.sandbox import PATIENCE, SLM, Sandbox, files_with, repository
 
 
 class Cli:
@@ -84,7 +84,7 @@ class McpLegacy(Mcp):
 class McpOverHttp(Mcp):
     def transport(self, box):
         http = Http(box, None)
-        client = httpx2.AsyncClient(headers=http.headers, trust_env=False)
+        client = httpx2.AsyncClient(headers=http.headers, trust_env=False, timeout=PATIENCE)
         return streamable_http_client(http.url.replace("v1/{}", "mcp"), http_client=client)
 
 
@@ -144,7 +144,7 @@ def test_bad_input_is_named_in_one_line(surface):
 def test_http_names_a_missing_project_and_a_wrong_method(box):
     daemon = box.json("daemon", "start")
     headers = {"Authorization": f"Bearer {Path(daemon['token_file']).read_text()}"}
-    with httpx2.Client(base_url=daemon["url"], headers=headers, trust_env=False) as client:
+    with httpx2.Client(base_url=daemon["url"], headers=headers, trust_env=False, timeout=PATIENCE) as client:
         typo = client.post("/v1/remember", params={"project": f"{box.project}x"}, json={"text": "lost"})
         wrong = client.get("/v1/status")
     assert (typo.status_code, wrong.status_code) == (400, 405)
