@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from slm_mcp.text.passphrases import ORDINARY, passphrase_end
+
 Span = tuple[int, int]
 MASK = "[redacted]"
 
@@ -30,6 +32,7 @@ _SAYS = re.compile(
     r"| ?(?:就是|是|为|為|[改换设][成为]|设置[成为])[:： ]{0,2}",
     re.I,
 )
+_CHANGES = re.compile(r"\b(?:chang|updat|switch|(?:re)?set)\w{0,4}(?: [\w'-]{1,20}){0,4} \Z", re.I)
 _FLAG = re.compile(r"(?<![\w-])--?[\w-]{0,40}\Z")
 _QUOTED = re.compile(
     r"""[bru]?(?:\\"([^"\n]{1,4000}?)\\"|"((?:[^"\\\n]|\\.){1,4000}+)"|'([^'\n]{1,4000}+)'"""
@@ -51,14 +54,6 @@ _TECHNICAL = re.compile(
     re.I,
 )
 _ENDS_CLAUSE = re.compile(r"[.,;!]?[ \t]{0,40}(?:[\r\n#，。]|\Z)|[.,;!] | and ")
-_ORDINARY = re.compile(
-    r"\w+(?:ed|ing|ly|ble|ive|less|tion|ory|al|ent)|none|null|nil|true|false|undefined|str|string|bytes|int|any"
-    r"|bool|boolean|text|varchar|yes|no|not|ok|okay|fine|good|bad|wrong|right|(?:in)?correct|(?:in)?valid|empty"
-    r"|blank|weak|strong|long|short|set|unset|reset|same|there|here|gone|lost|hidden|shown|known|unknown|old"
-    r"|new|(?:in)?secure|(?:un)?safe|plain|plaintext|public|private|random|stale|unique|simple|below|above"
-    r"|bcrypt|scrypt|necessary|temporary|broken|forgotten|what|it|this|that|input|value|data|todo|default",
-    re.I,
-)
 # How much of a value is judged. Reading all of each would make `token=token=...` quadratic.
 _JUDGED = 120
 
@@ -97,6 +92,8 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
         secret = _looks_random(value, name) or (literal and plausible and not _IDENTIFIER.match(value))
         secret = secret or (assigned and bool(name["password"]) and quoted[0][0] != "`")
         return quoted.span(group) if secret and not is_placeholder(value) and value == value.strip() else None
+    if link and _states_a_password(name, link) and (end := passphrase_end(text, name.start(), start)):
+        return start, end
     head = _BARE.match(text, start, start + _JUDGED)
     if not head or is_placeholder(value := _trimmed(head[1])) or not value:
         return None
@@ -106,6 +103,15 @@ def _value_of(name: re.Match[str], text: str) -> Span | None:
         return None
     whole = _BARE.match(text, start) or head
     return whole.start(1), whole.start(1) + len(_trimmed(whole[1]))
+
+
+def _states_a_password(name: re.Match[str], link: re.Match[str]) -> bool:
+    """Whether words may follow as its value. They do not in "add a password to the form" or in a line of code."""
+    if not name["password"] or name[0].lower() == "pass" or "=" in link[0] or link[0].endswith("'s "):
+        return False
+    if link[0].endswith(" to ") and not link[0].endswith((" set to ", " changed to ")):
+        return _CHANGES.search(name.string, max(0, name.start() - 60), name.start()) is not None
+    return True
 
 
 def _is_setting(name: re.Match[str], text: str) -> bool:
@@ -124,7 +130,7 @@ def _is_secret(value: str, name: re.Match[str], *, setting: bool, ends_clause: b
         return False
     if _looks_random(value, name):
         return True
-    if _ORDINARY.fullmatch(value) or len(value) < 4:
+    if ORDINARY.fullmatch(value) or len(value) < 4:
         return False
     if setting:
         return not (value.isupper() and _is_reference(value)) and (

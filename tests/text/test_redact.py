@@ -85,6 +85,34 @@ def test_awkward_values_are_masked_whole(frame, value):
 
 
 @pytest.mark.parametrize(
+    "frame",
+    [
+        "the wifi password is {}",
+        "My passphrase is {}. Do not share it.",
+        "The password for the guest network is now {}, as of today",
+        "I changed the disk passphrase to {} and rebooted",
+        "Wifi password: {}\r\nRoom: 4",
+        "密码是 {}",
+        "无线密码是{}，别告诉别人",
+    ],
+)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "correct horse battery staple",
+        "purple monkey dishwasher",
+        "Open Sesame",
+        "red fox over the fence",
+        "tango4 lima crème",
+        "芝麻开门",
+        "床前 明月光",
+    ],
+)
+def test_a_passphrase_of_plain_words_is_masked_whole(frame, words):
+    assert redact(frame.format(words)) == (frame.format("[redacted]"), 1)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b and 9fceb02.",
@@ -101,6 +129,16 @@ def test_awkward_values_are_masked_whole(frame, value):
         "The password is required, and the token is expired.",
         "The password is stored in the vault",
         "The password is SHA256 hashed",
+        "password is hashed with argon2",
+        "The password is case sensitive, and the passphrase is twelve characters long.",
+        "The password is never written down; the passphrase is kept offline.",
+        "The password is hashed server side",
+        "If the password is wrong django locks people out",
+        "Send the password to Maria Lopez",
+        "The password's entropy matters",
+        "password: the login password of the account",
+        "密码是加密存储的，密码是否正确由服务端判断。密码是什么？",
+        "密码是八位以上，初始密码为身份证后六位",
         "The API key is in `OPENAI_API_KEY`; the token is `GITHUB_TOKEN`.",
         "API_KEY=$API_KEY PASSWORD=${DB_PASSWORD} TOKEN=<your-token>",
         "token: ${{ secrets.GITHUB_TOKEN }}",
@@ -142,6 +180,8 @@ PIECES = [
     "TOKEN",
     "密码",
     "是",
+    "芝麻开门",
+    "purple monkey",
     " is ",
     "://",
     "<private>",
@@ -157,6 +197,20 @@ def test_redacting_twice_changes_nothing(pieces):
     assert redact(once) == (once, 0)
 
 
-@pytest.mark.parametrize("unit", ["token=", "a", "eyJ", "://a:", "sk-", "password is ", 'secret="', "curl "])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "token=",
+        "a",
+        "eyJ",
+        "://a:",
+        "sk-",
+        "password is ",
+        'secret="',
+        "curl ",
+        "密码是",
+        "password is odd owl ",
+    ],
+)
 def test_long_repetitive_text_is_read_to_its_end(unit):
     assert redact(unit * 20_000 + "\n" + TOKENS[0]).text.endswith("\n[redacted]")
