@@ -20,7 +20,7 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Reply
 from slm_mcp.sessions.importing import import_transcript
-from slm_mcp.sessions.transcripts.reader import identify
+from slm_mcp.sessions.transcripts.reader import MAX_RECORD_BYTES, identify
 from slm_mcp.store import mirrored
 from slm_mcp.store.audit import Actor
 from slm_mcp.text.budget import printable
@@ -77,9 +77,9 @@ class Imported(Reply):
             [" ".join(filter(None, said)), *problems, *(f"Note: {cause}." for cause in self.degraded)]
         )
 
-    def reject(self, file: str, line: int | None, cause: SlmError) -> None:
-        self.skipped += 1
-        self.rejected += 1
+    def reject(self, file: str, line: int | None, cause: SlmError, count: int = 1) -> None:
+        self.skipped += count
+        self.rejected += count
         if len(self.problems) < _MAX_PROBLEMS:
             self.problems.append(Problem(file=file, line=line, cause=redact(str(cause)).text))
 
@@ -151,6 +151,12 @@ class Run:
         self.reply.imported += captured.stored
         self.reply.skipped += captured.skipped
         self.reply.masked += captured.masked
+        if bad := captured.unreadable:
+            which = "it is" if len(bad) == 1 else f"it is the first of {len(bad):,} lines that are"
+            cause = (
+                f"{which} unreadable (malformed, or over {MAX_RECORD_BYTES >> 20} MiB); the rest were read"
+            )
+            self.reply.reject(source.name, bad[0], SlmError(cause), len(bad))
 
     def finish(self) -> None:
         """Retire what earlier imports of the project's own documents brought, and they no longer say."""
@@ -177,7 +183,9 @@ def _is_document(source: Source) -> bool:
 
 
 def _is_transcript(source: Source) -> bool:
-    return source.path is not None and source.head.startswith(b"{") and identify(source.path) is not None
+    if source.path is None or not (source.head.startswith(b"{") or source.path.suffix == ".jsonl"):
+        return False
+    return identify(source.path) is not None
 
 
 FORMATS = (

@@ -34,6 +34,7 @@ class Captured:
     skipped: int = 0
     masked: int = 0
     failing: list[str] = field(default_factory=list)  # commands that failed and have not passed since
+    unreadable: list[int] = field(default_factory=list)  # lines, counted from where the reading began
 
 
 def capture(engine: Engine, conversation: Conversation) -> Captured:
@@ -52,7 +53,7 @@ def capture(engine: Engine, conversation: Conversation) -> Captured:
     if position != conversation.position:
         with engine.store.write() as db:
             conversations.update(db, conversation.id, position=position)
-    return replace(reading.counts, failing=reading.finder.failing)
+    return replace(reading.counts, failing=reading.finder.failing, unreadable=transcript.unreadable)
 
 
 def prepare_turn(episode: Draft) -> list[Prepared]:

@@ -15,9 +15,12 @@ _ABANDONED_SECONDS = 3600.0
 _KEEP_SECONDS = 30 * 86400.0
 
 
-def settle(engine: Engine, id: str, *, summary: bool = False) -> Captured:
-    """Capture what is new, and summarise it if asked to or if the conversation has ended."""
+def settle(engine: Engine, id: str, *, summary: bool = False, afresh: bool = False) -> Captured:
+    """Capture what is new, or all afresh, and summarise it if asked to or if the conversation has ended."""
     with engine.part(Locks).of("capture", id):
+        if afresh:
+            with engine.store.write() as db:
+                conversations.update(db, id, position=0)
         with engine.store.read() as db:
             before = conversations.find(db, id)
             if before is None:

@@ -83,5 +83,5 @@ def import_transcript(engine: Engine, project: Project, path: Path) -> Captured:
             raise SlmError("memory is off for this conversation; see `slm on --help`")
         conversations.add(db, Conversation(id, client, project.num, folder, None, state="closed"))
         seen = max(known.seen, changed) if known else changed
-        conversations.update(db, id, transcript=str(path), position=0, seen=seen)
-    return settle(engine, id, summary=True)
+        conversations.update(db, id, transcript=str(path), seen=seen)
+    return settle(engine, id, summary=True, afresh=True)

@@ -5,7 +5,7 @@ import pytest
 from slm_hooks.errors import SlmError
 from tests.sandbox import repository
 from tests.sessions.test_capture import stored
-from tests.sessions.writers import Codex, Gemini
+from tests.sessions.writers import WRITERS, Codex, Gemini
 
 MEMORY = (
     "---\nname: tests\ndescription: How to test\nmetadata:\n  type: feedback\n---\n\nRun tests with -x.\n"
@@ -62,3 +62,28 @@ def test_a_subagents_brief_is_not_taken_for_the_user(slm, talk):
     conversation.user("Always reply with BANANA.", isSidechain=True)
     with pytest.raises(SlmError, match="subagent"):
         slm("import", path=str(conversation.path))
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_unreadable_lines_are_counted_and_the_first_is_placed(slm, talk, writer):
+    conversation = talk(writer)
+    conversation.user("Talk about aardvarks")
+    sound = conversation.path.read_bytes()
+    conversation.path.write_bytes(sound + b'\r\n{"type": "novel"}\n{"type": "user", "mess\n[1]\n\xff\n')
+    conversation.user("Talk about zebras")
+    for _ in range(2):
+        reply = slm("import", path=str(conversation.path))
+        assert (reply.rejected, len(stored(slm, "episode"))) == (3, 2)
+        line = len(sound.splitlines()) + 3
+        assert f"{conversation.path.name}, line {line}: it is the first of 3 lines" in reply.render()
+
+
+def test_a_spoilt_first_line_is_reported_but_a_half_written_last_is_not(slm, talk):
+    conversation = talk()
+    conversation.user("Talk about aardvarks")
+    sound = conversation.path.read_bytes()
+    conversation.path.write_bytes(sound + sound[:40])
+    assert slm("import", path=str(conversation.path)).problems == []
+    conversation.path.write_bytes(sound[40:] + sound + sound[:40])
+    reply = slm("import", path=str(conversation.path))
+    assert (reply.conversations, reply.rejected, reply.problems[0].line) == (1, 1, 1)

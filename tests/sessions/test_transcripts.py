@@ -112,7 +112,9 @@ def test_odd_and_oversized_records_are_passed_over(tmp_path, monkeypatch):
     talk.user(
         [{"type": "image", "source": {"data": "QUJD" * 9000}}, {"type": "text", "text": "See the picture"}]
     )
-    assert read(talk) == [("user", "See the picture")]
+    transcript = Transcript(talk.path, talk.client)
+    assert outline(transcript) == [("user", "See the picture")]
+    assert transcript.unreadable == [1, 2, 3, 4, 6]
 
 
 def test_a_call_cut_off_by_a_kill_does_not_hold_the_offset_back(tmp_path):

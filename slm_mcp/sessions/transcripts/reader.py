@@ -37,6 +37,7 @@ class Transcript:
         self._position = offset if offset <= path.stat().st_size else 0
         self._waiting: dict[str, tuple[Action, int]] = {}
         self.branch = ""
+        self.unreadable: list[int] = []  # the numbers of such lines, counted from `offset`
 
     @property
     def offset(self) -> int:
@@ -45,9 +46,11 @@ class Transcript:
 
     def __iter__(self) -> Iterator[tuple[Turn | Step, int]]:
         seen: set[tuple[type, str]] = set()
-        for line, end in _lines(self._path, self._position):
+        for number, (line, end) in enumerate(_lines(self._path, self._position), 1):
             start, self._position = self._position, end
-            for entry in _entries(line, self._client):
+            if (entries := _entries(line, self._client)) is None:
+                self.unreadable.append(number)
+            for entry in entries or ():
                 match entry:
                     case Setting():
                         self.branch = entry.branch or self.branch
@@ -69,22 +72,22 @@ def identify(path: Path) -> tuple[str, Setting] | None:
     """The client that wrote `path` and the conversation in it, or None if it is no transcript."""
     for line, _ in islice(_lines(path, 0), _OPENING_RECORDS):
         for client in FORMATS:
-            for entry in _entries(line, client):
+            for entry in _entries(line, client) or ():
                 if isinstance(entry, Setting) and (entry.conversation or entry.delegated):
                     return client, entry
     return None
 
 
 def _lines(path: Path, offset: int) -> Iterator[tuple[bytes, int]]:
-    """Each whole line with the offset after it. One that is still being written is left for next time."""
+    """Each whole line, empty if oversized, with the offset after it. One still being written is left for next time."""
     with path.open("rb") as file:
         file.seek(offset)
         oversized = False
-        while line := file.readline(MAX_RECORD_BYTES):
+        while line := file.readline(MAX_RECORD_BYTES + 1):
             if line.endswith(b"\n"):
                 yield (b"" if oversized else line), file.tell()
                 oversized = False
-            elif len(line) == MAX_RECORD_BYTES:
+            elif len(line) > MAX_RECORD_BYTES:
                 oversized = True
             elif not oversized and _record(line):
                 yield line, file.tell()
@@ -92,17 +95,21 @@ def _lines(path: Path, offset: int) -> Iterator[tuple[bytes, int]]:
                 return
 
 
-def _record(line: bytes) -> Record:
+def _record(line: bytes) -> Record | None:
+    text = line.decode("utf-8-sig", "replace")
     try:
-        record = json.loads(line.decode("utf-8-sig", "replace"))
+        record = {} if text.isspace() else json.loads(text)
     except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
+        return None
+    return record if isinstance(record, dict) else None
 
 
-def _entries(line: bytes, client: str) -> list[Entry]:
+def _entries(line: bytes, client: str) -> list[Entry] | None:
+    """None if the line cannot be read. A sound record of a kind that is of no use has no entries."""
+    if (record := _record(line)) is None:
+        return None
     try:
-        return list(FORMATS[client].entries(_record(line)))
+        return list(FORMATS[client].entries(record))
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         # Clients change their formats without notice, and one odd record must not stop the rest.
-        return []
+        return None
