@@ -27,13 +27,7 @@ class Importer:
         if self._is_present(db, item):
             return None
         record = self._restored(db, actor, item) if item.line.own_id else _screened(db, actor, item)
-        if (
-            record.key
-            and record.status == "active"
-            and (rival := memories.by_key(db, record.project, record.key))
-        ):
-            record = _settle(db, actor, record, rival)
-        record = saving.insert(db, actor, record, item.prepared.terms)
+        record = _insert(db, actor, record, item.prepared.terms)
         self._link(db, record, item.line)
         return record
 
@@ -89,9 +83,13 @@ def _screened(db: Connection, actor: Actor, item: Incoming) -> Record:
     return record
 
 
-def _settle(db: Connection, actor: Actor, record: Record, rival: Record) -> Record:
+def _insert(db: Connection, actor: Actor, record: Record, terms: list[str]) -> Record:
     """Of two notes with one key, the later stays active."""
+    rival = memories.by_key(db, record.project, record.key) if record.key else None
+    if rival is None or record.status != "active":
+        return saving.insert(db, actor, record, terms)
     if record.at < rival.at:
-        return replace(record, status="superseded", ended=actor.now)
-    memories.update(db, actor, "supersede", rival, status="superseded", ended=actor.now)
-    return replace(record, replaces=record.replaces or rival.id)
+        return saving.insert_earlier_version(db, actor, record, terms)
+    record = saving.insert(db, actor, replace(record, replaces=record.replaces or rival.id), terms)
+    saving.supersede(db, actor, [rival], record, record.at)
+    return record

@@ -130,7 +130,7 @@ def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     outdated = _outdated(db, draft, equal)
     is_backdated = draft.at is not None and not draft.replaces and outdated and outdated[0].at > draft.at
     if is_backdated and not equal and record.status == "active":
-        return _as_earlier_version(db, actor, record, prepared)
+        return _save_backdated(db, actor, record, prepared)
     if equal:
         record = equal if draft.status == "quarantined" else _confirm(db, actor, equal, prepared)
     else:
@@ -142,19 +142,25 @@ def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     return Saved(record, "confirmed" if equal else "created", outdated)
 
 
-def _as_earlier_version(db: Connection, actor: Actor, record: Record, prepared: Prepared) -> Saved:
-    """A value from before the key's present one goes into its history, between the versions around its time."""
+def _save_backdated(db: Connection, actor: Actor, record: Record, prepared: Prepared) -> Saved:
     versions = memories.versions_of_key(db, record.project, record.key or "")
     if same := next((one for one in versions if (one.text, one.at) == (record.text, record.at)), None):
         return Saved(same, "confirmed", [])
+    record = insert_earlier_version(db, actor, record, prepared.terms)
+    links.add(db, record.num, links.DERIVED, prepared.draft.derived_from)
+    return Saved(record, "created", [])
+
+
+def insert_earlier_version(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:
+    """A value from before the key's present one goes into its history, between the versions around its time."""
+    versions = memories.versions_of_key(db, record.project, record.key or "")
     later = next(one for one in versions if one.at > record.at)
     for one in versions:
         if one.at <= record.at < (one.ended or 0):
             memories.update(db, actor, "supersede", one, ended=record.at)
-    record = insert(db, actor, replace(record, status="superseded", ended=later.at), prepared.terms)
-    links.add(db, record.num, links.DERIVED, prepared.draft.derived_from)
+    record = insert(db, actor, replace(record, status="superseded", ended=later.at), terms)
     links.add(db, later.num, links.REPLACED, [record.num])
-    return Saved(record, "created", [])
+    return record
 
 
 def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:

@@ -105,12 +105,17 @@ def test_the_assistant_revises_through_one_tool(slm):
         slm("revise", id=edited.id, action="retract", text="why", surface="mcp")
 
 
-def test_a_backdated_value_goes_into_the_history_of_its_key(slm):
+@pytest.mark.parametrize("order", [(60, 10, 30, 30), (10, 60, 30), (10, 30, 60), (60, 30, 10)], ids=str)
+@pytest.mark.parametrize("way", ["remember", "import"])
+def test_dated_values_of_a_key_make_one_history_in_any_order(slm, way, order):
     slm.now = 1_800_000_000
-    for seconds, day in ((60, "2026-11-01"), (10, "2026-01-01"), (30, "2026-06-01"), (30, "2026-06-01")):
-        last = slm("remember", text=f"Cache TTL is {seconds}s", key="ttl", at=day)
-    assert slm.texts("cache TTL") == ["Cache TTL is 60s"]
+    days = {10: "2026-01-01", 30: "2026-06-01", 60: "2026-11-01"}
+    for seconds in order:
+        fields = {"text": f"Cache TTL is {seconds}s", "key": "ttl", "at": days[seconds]}
+        slm("remember", **fields) if way == "remember" else slm.load([fields])
+    [current] = slm("list").memories
+    assert slm.texts("cache TTL") == [current.text] == ["Cache TTL is 60s"]
     for seconds, day in ((10, "2026-03-01"), (30, "2026-08-01"), (60, "2026-12-01")):
         assert slm.texts("cache TTL", as_of=day, limit=5) == [f"Cache TTL is {seconds}s"]
     assert slm("audit").ok
-    assert len(slm("forget", ids=[last.id]).erased) == 3
+    assert len(slm("forget", ids=[current.id]).erased) == 3
