@@ -17,6 +17,7 @@ from slm_mcp.models.embedder import Embedder, load_embedder
 from slm_mcp.models.fetch import Progress, is_cached
 from slm_mcp.models.loader import Loading, cache_folder
 from slm_mcp.retrieval.index import Indexes
+from slm_mcp.retrieval.space import background
 from slm_mcp.store.database import Store
 from slm_mcp.store.schema import migrations_in
 
@@ -73,7 +74,9 @@ class Engine:
             if self._embedder is None or self._embedder[0] != wanted or self._embedder[1].is_worth_retrying:
 
                 def load(progress: Progress) -> Embedder:
-                    return load_embedder(models.embedding, cache_folder(), models.threads, progress)
+                    model = load_embedder(models.embedding, cache_folder(), models.threads, progress)
+                    background(model)  # every search needs it, and a starting daemon has a core to spare
+                    return model
 
                 self._embedder = (
                     wanted,

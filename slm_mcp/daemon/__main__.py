@@ -16,8 +16,13 @@ def main(home: Path) -> None:
         lock.acquire(blocking=False)
     except Timeout:
         return
-    gc.set_threshold(50_000)  # by default, a fifth of start-up goes to looking for garbage among the imports
+    gc.disable()  # until the imports are done: they make little garbage, and looking for it is slow
+    gc.set_threshold(50_000)
     sys.setswitchinterval(0.001)  # a call takes the interpreter back from bulk work this soon
+    from pydantic import BaseModel
+
+    # The MCP SDK defines hundreds of models, and few are ever used. Every later class inherits this.
+    BaseModel.model_config["defer_build"] = True
     from slm_mcp.daemon.server import Daemon
 
     Daemon(home).run()

@@ -1,6 +1,7 @@
 """The daemon's life: its sockets, its greeting, and when it leaves. `slm_hooks.link` is the other end."""
 
 import contextlib
+import gc
 import hmac
 import json
 import logging
@@ -90,6 +91,8 @@ class Daemon:
 
                 token = (self._home / TOKEN_FILE).read_text(encoding="utf-8").strip()
                 self._web = Web(self._dispatcher, self._http, token)
+                gc.freeze()  # the last of the imports: what they made stays for life, and need not be searched
+                gc.enable()
             return self._web
 
     def _accept(self) -> None:
