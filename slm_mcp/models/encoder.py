@@ -1,13 +1,18 @@
 """A prepared model in memory: its tokenizer, vocabulary table and inference session."""
 
+import hashlib
+import mmap
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from slm_mcp.models.fetch import CARD, ModelError
@@ -15,16 +20,21 @@ from slm_mcp.models.fetch import CARD, ModelError
 Tokens = Sequence[int]
 Output = NDArray[np.float32]
 
+_TOKENIZERS: WeakValueDictionary[bytes, Callable[..., Any]] = WeakValueDictionary()
 
-def _uncut(tokenizer: Any) -> Callable[..., Any]:
-    """The tokenizer's `encode`, without the padding and truncation that its file asks for."""
-    if hasattr(tokenizer, "compile"):
-        return partial(tokenizer.compile().encode, encode_special_tokens=True, padding=None, truncation=None)
-    # The sentence-transformers extra holds tokenizers below 1.0.
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    tokenizer.encode_special_tokens = True
-    return partial(tokenizer.encode)
+
+def _encoding(parse: Callable[[str], Any], definition: bytes) -> Callable[..., Any]:
+    """The tokenizer's `encode`, shared by the models that have the same one."""
+    key = hashlib.sha256(definition).digest()
+    if (encode := _TOKENIZERS.get(key)) is None:
+        tokenizer = parse(definition.decode())
+        if hasattr(tokenizer, "compile"):
+            encode = partial(tokenizer.compile().encode, encode_special_tokens=True)
+        else:  # the sentence-transformers extra holds tokenizers below 1.0
+            tokenizer.encode_special_tokens = True
+            encode = partial(tokenizer.encode)
+        _TOKENIZERS[key] = encode
+    return encode
 
 
 class Encoder:
@@ -54,6 +64,8 @@ class Encoder:
         options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False
+        # Weights are repacked as they load, and the arena would keep the room that the originals took.
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         # The graph is fused already.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 4
@@ -61,8 +73,8 @@ class Encoder:
             self._session = onnxruntime.InferenceSession(
                 folder / "graph.onnx", options, ["CPUExecutionProvider"]
             )
-            self._encode = _uncut(Tokenizer.from_file(str(folder / "tokenizer.json")))
-            self._words = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+            self._encode = _encoding(Tokenizer.from_str, (folder / "tokenizer.json").read_bytes())
+            words = np.load(folder / "words.npy", mmap_mode="r")
         except (
             state.InvalidProtobuf,
             state.InvalidGraph,
@@ -72,6 +84,8 @@ class Encoder:
         ) as error:
             (folder / CARD).unlink(missing_ok=True)
             raise ModelError(f"The model in {folder} is damaged; it is rebuilt at the next start.") from error
+        self._words, self._mapping = np.asarray(words), words.base
+        psutil.heap_trim()  # loading frees several times what it keeps
         marks = self._encode("").ids
         self.start, self.end = int(marks[0]), int(marks[-1])
 
@@ -82,9 +96,13 @@ class Encoder:
     def each(self, job: Callable[[Tokens], Output], sequences: Sequence[Tokens]) -> list[Output]:
         """`job` of each sequence, on as many cores as the settings allow."""
         if min(len(sequences), self._threads) < 2:
-            return list(map(job, sequences))
-        with ThreadPoolExecutor(self._threads) as pool:
-            return list(pool.map(job, sequences))
+            outputs = list(map(job, sequences))
+        else:
+            with ThreadPoolExecutor(self._threads) as pool:
+                outputs = list(pool.map(job, sequences))
+        if sys.platform != "win32":  # each row read maps its neighbours too, and soon the whole table
+            self._mapping.madvise(mmap.MADV_DONTNEED)
+        return outputs
 
     def run(self, first: Tokens, second: Tokens = ()) -> Output:
         """The graph's output for one sequence of tokens, or for a pair."""

@@ -14,7 +14,7 @@ from slm_hooks.errors import SlmError
 Progress = Callable[[int, int], None]
 
 # Part of the folder's name, so that a change to the graph builder never meets an old graph.
-GRAPH_FORMAT = 1
+GRAPH_FORMAT = 2
 CARD = "card.json"
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 import tempfile
 from dataclasses import asdict
@@ -58,8 +57,9 @@ def _build(name: str, source: Path, folder: Path) -> None:
 
 def _write_graph(source: Path, config: dict[str, Any], staged: Path) -> None:
     weights = {key.removeprefix("bert."): value for key, value in load_file(source / WEIGHTS).items()}
-    json.loads((source / "tokenizer.json").read_bytes())  # A file cut short fails here, not at each load.
-    shutil.copyfile(source / "tokenizer.json", staged / "tokenizer.json")
+    # Uncut and in one layout, the tokenizers of related models are the same bytes, and are loaded once.
+    tokenizer = json.loads((source / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
+    (staged / "tokenizer.json").write_text(json.dumps(tokenizer, sort_keys=True), encoding="ascii")
     # The vocabulary is half of the weights. Kept outside the graph, only the rows in use are ever read.
     np.save(staged / "words.npy", weights["embeddings.word_embeddings.weight"].astype(np.float16))
     (staged / "graph.onnx").write_bytes(build_graph(config, weights))
