@@ -190,6 +190,7 @@ def _is_transcript(source: Source) -> bool:
 
 FORMATS = (
     Format(lambda source: source.head.startswith(b"PK\x03\x04"), _with(records.read_openmemory)),
+    Format(lambda source: source.head.startswith(b"\x1f\x8b"), _with(records.read_gzip)),
     Format(lambda source: source.head.startswith(digest.MARK.encode()), _with(digest.read)),
     Format(_is_transcript, Run.store_transcript),
     Format(claude_memory.recognises, _with(claude_memory.read)),

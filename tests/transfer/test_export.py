@@ -91,9 +91,12 @@ def test_an_export_taken_amid_edits_is_one_consistent_moment(slm):
     writer = threading.Thread(target=edit)
     slm("remember", text="first", key="k")
     writer.start()
-    while writer.is_alive():
+    statuses = []
+    while len(statuses) < 31:
+        assert writer.is_alive() or slm("list", status="superseded").total == 30
         statuses = [json.loads(line).get("status") for line in slm("export").render().split("\n")]
         assert statuses == ["superseded"] * (len(statuses) - 1) + [None]
+    writer.join()
 
 
 PIECES = st.lists(

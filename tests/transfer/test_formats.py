@@ -146,14 +146,29 @@ def test_mem0(slm, text, saved):
     assert stored(slm, "at")[0].isoformat() == "2025-01-02T11:04:05.000006+00:00"
 
 
-def test_openmemory(slm):
-    rows = [
-        {"id": state, "content": f"Is {state}", "state": state} for state in ("active", "archived", "deleted")
-    ]
+def openmemory(saved=str):
+    states = ("active", "archived", "deleted", "Deleted ")
+    rows = [{"id": state, "content": f"Is {state}", "state": state} for state in states]
+    return gzip.compress(saved("\n".join(map(json.dumps, rows))).encode())
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("folder", ["", "memories_export/", "memories_export\\"])
+def test_openmemory_as_exported_or_zipped_again(slm, folder, saved):
     with zipfile.ZipFile(slm.project / "export.zip", "w") as archive:
-        archive.writestr("memories.jsonl.gz", gzip.compress("\n".join(map(json.dumps, rows)).encode()))
-    slm("import", path="export.zip")
+        archive.writestr(f"__MACOSX/{folder}._memories.jsonl.gz", "attributes")
+        archive.writestr(f"{folder}memories.jsonl.gz", openmemory(saved))
+    assert slm("import", path="export.zip").problems == []
     assert stored(slm, "text", "status") == [("Is active", "active"), ("Is archived", "retracted")]
+
+
+def test_openmemory_unpacked(slm):
+    path = slm.project / "memories.jsonl.gz"
+    path.write_bytes(openmemory()[:-9])
+    with pytest.raises(SlmError, match="cut short"):
+        slm("import", path=path.name)
+    path.write_bytes(openmemory())
+    assert slm("import", path=path.name).imported == 2
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from pathlib import PureWindowsPath
+from typing import IO, Any, BinaryIO
 
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest.formats.source import BOM, MAX_WHOLE, Fields, Findings, Found, Source, decoded
@@ -30,12 +31,27 @@ def read(source: Source) -> Findings:
 
 
 def read_openmemory(source: Source) -> Findings:
-    """The zip file that mem0's OpenMemory exports."""
+    """The zip file that mem0's OpenMemory exports, though it was unpacked and its folder zipped again."""
     try:
-        with zipfile.ZipFile(source.file) as archive, gzip.open(archive.open(_OPENMEMORY_MEMBER)) as member:
-            text = decoded(member.read(MAX_WHOLE + 1), MAX_WHOLE)
-    except (KeyError, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        with zipfile.ZipFile(source.file) as archive:
+            [name] = (name for name in archive.namelist() if PureWindowsPath(name).name == _OPENMEMORY_MEMBER)
+            return _read_gzipped(archive.open(name))
+    except (ValueError, OSError, RuntimeError, zipfile.BadZipFile):
         raise SlmError("it is a zip file, but not a whole OpenMemory export; unpack it first") from None
+
+
+def read_gzip(source: Source) -> Findings:
+    """Records packed with gzip, as in an OpenMemory export that has been unpacked."""
+    source.file.seek(0)
+    return _read_gzipped(source.file)
+
+
+def _read_gzipped(file: IO[bytes]) -> Findings:
+    try:
+        with gzip.open(file) as unpacked:
+            text = decoded(unpacked.read(MAX_WHOLE + 1), MAX_WHOLE)
+    except (OSError, EOFError, zlib.error):
+        raise SlmError("it is damaged or cut short; export or copy it again") from None
     return read(Source(io.BytesIO(text.encode())))
 
 
@@ -66,7 +82,7 @@ def _document(text: str) -> Iterator[tuple[int, Any]]:
 def _by_line(file: BinaryIO) -> Iterator[tuple[int, Any]]:
     file.seek(0)
     for number in itertools.count(1):
-        if not (line := file.readline(MAX_LINE + 1)):
+        if not (line := file.readline(MAX_LINE + len(b"\r\n"))):
             return
         rest = line
         while rest and not rest.endswith(b"\n"):  # an overlong line is cut, not held whole in memory
@@ -76,7 +92,7 @@ def _by_line(file: BinaryIO) -> Iterator[tuple[int, Any]]:
 
 
 def _parsed(line: bytes) -> Any:
-    if len(line) > MAX_LINE:
+    if len(line.rstrip(b"\r\n")) > MAX_LINE:
         return SlmError(f"it is longer than {MAX_LINE:,} bytes")
     try:
         return json.loads(line.decode("utf-8-sig"))
@@ -110,7 +126,7 @@ def _memories(value: Any) -> Iterator[Fields | SlmError]:
 
 
 def _mem0(record: Fields) -> Iterator[Fields]:
-    state = str(record.get("state"))
+    state = str(record.get("state")).strip().lower()
     if state != "deleted":
         yield {
             "text": record.get("memory", record.get("content")),
