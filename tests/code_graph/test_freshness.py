@@ -98,6 +98,12 @@ def test_encodings_and_line_ends_change_no_call(graph_of, encoding, newline):
         assert view.calls() == [("m.py", 4, "m.py", 2)]
 
 
+def test_a_file_that_is_mostly_commented_out_is_read(graph_of):
+    source = "def a():\n    pass\n" + "# a()\n" * 150_000 + "def b():\n    a()\n"
+    with graph_of({"m.py": source}).view() as view:
+        assert view.calls() == [("m.py", 150_003, "m.py", 1)]
+
+
 def test_a_suffix_may_be_in_capitals(graph_of):
     assert callers(graph_of({"OLD.PY": "def a():\n    pass\ndef b():\n    a()\n"}), "a") == ["b"]
 
