@@ -96,6 +96,13 @@ class Sandbox:
         assert done.stderr.count("\n") == 1, done.stderr
         return done.stderr
 
+    def save(self, name, text):
+        """Write a file in the user's home folder."""
+        path = self.user / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
     def close(self):
         link.stop(str(self.home))
 

@@ -28,9 +28,3 @@ class Computer(Sandbox):
         )
         assert done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
         return done
-
-    def save(self, name, text):
-        path = self.user / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-        return path

@@ -80,6 +80,12 @@ def test_deleted_code_is_gone_and_confirming_drops_the_link(shop, note, prices):
     assert shop("code confirm", id=note).anchors == {}
 
 
+def test_a_note_on_a_deleted_file_is_marked(shop):
+    shop("remember", text="deploy.yaml is generated.")
+    (shop.project / "deploy.yaml").unlink()
+    assert "possibly stale: deploy.yaml is gone" in shop("recall", query="what is generated?").render()
+
+
 def test_an_anchor_follows_a_rename_a_move_and_both_with_an_edit(shop, note, prices):
     edit(prices, "parse_price", "to_cents")
     assert anchors(shop, note) == {"shop/prices.py::to_cents": "current"}

@@ -72,6 +72,9 @@ def test_a_truncated_model_is_built_again(slm, tmp_path, monkeypatch):
     largest.write_bytes(largest.read_bytes()[:1000])
     monkeypatch.setattr(engine_module, "cache_folder", lambda: tmp_path / "cache")
     assert slm("models fetch").degraded == []
+    assert largest.stat().st_size > 1000
+    slm.load([{"text": NOTE}, {"text": "Lunch is at noon"}])
+    assert slm.texts(PARAPHRASE, limit=1) == [NOTE]
 
 
 def test_an_unembeddable_memory_is_set_aside_and_the_rest_go_on(slm, monkeypatch):
@@ -137,3 +140,12 @@ def test_the_log_holds_no_text(tmp_path, monkeypatch):
     assert "recall failed" in written
     assert "KeyError" in written
     assert said not in written
+
+
+def test_a_repeating_error_cannot_fill_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    log.start(tmp_path / "daemon.log")
+    for _ in range(500):
+        logging.getLogger("slm_mcp.test").error("it failed again " * 1000)
+    logging.captureWarnings(False)
+    assert 1_000_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) <= 2_000_000

@@ -18,20 +18,13 @@ def box(box):
     return box
 
 
-def save(box, name, text):
-    path = box.user / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
-    return path
-
-
 def files_of(box):
     return {path: path.read_bytes() for path in box.user.rglob("*") if path.is_file()}
 
 
 def test_install_then_uninstall_with_a_conversation_open(box):
-    settings = save(box, ".claude/settings.json", '{"permissions": {"deny": ["Read(.env)"]}}\n')
-    save(box, ".codex/config.toml", "# mine\n")
+    settings = box.save(".claude/settings.json", '{"permissions": {"deny": ["Read(.env)"]}}\n')
+    box.save(".codex/config.toml", "# mine\n")
     before = files_of(box)
 
     done = box.run("install", stdin="y\n")
@@ -57,7 +50,7 @@ def test_install_then_uninstall_with_a_conversation_open(box):
 
 def test_nothing_happens_on_a_dry_run_or_without_a_yes(box):
     key = secrets.token_hex(20)
-    save(box, ".cursor/mcp.json", json.dumps({"mcpServers": {"a": {"env": {"API_KEY": key}}}}))
+    box.save(".cursor/mcp.json", json.dumps({"mcpServers": {"a": {"env": {"API_KEY": key}}}}))
     before = files_of(box)
     (client,) = box.json("install", "--dry-run", "--yes")["clients"]
     assert '"slm": {"command"' in client["changes"][0]["diff"]
@@ -68,8 +61,8 @@ def test_nothing_happens_on_a_dry_run_or_without_a_yes(box):
 
 
 def test_a_broken_file_fails_the_command_and_holds_up_only_its_editor(box):
-    broken = save(box, ".claude/settings.json", '{\n  "model" "x"\n}')
-    gemini = save(box, ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}')
+    broken = box.save(".claude/settings.json", '{\n  "model" "x"\n}')
+    gemini = box.save(".gemini/settings.json", '{"hooksConfig": {"enabled": false}}')
     done = box.run("hooks", "install")
     assert done.returncode == 1
     assert f"{broken} was left as it is (line 2" in done.stderr

@@ -65,7 +65,7 @@ def test_keywords_take_any_punctuation_and_script(slm):
     slm.load({"text": text} for text in notes.values())
     assert {query: slm.texts(query)[0] for query in notes} == notes
     for query in ('"', "a:b", "NEAR(", "*", "-", "\0", "x " * 20_000):
-        slm("recall", query=query)
+        assert slm("recall", query=query).degraded == []
 
 
 def test_scope_and_time_apply_before_ranking(slm, tmp_path):

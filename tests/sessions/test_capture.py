@@ -182,3 +182,12 @@ def test_a_damaged_pointer_or_unreadable_transcript_holds_up_nothing_else(slm, t
     assert RULE in talk().fire("SessionStart")
     assert list((slm.home / "spool").iterdir()) == []
     assert f"cannot read {locked.path}" in slm("status").render()
+
+
+@pytest.mark.parametrize("length", [8000, 8001, 2_000_000])
+def test_of_a_long_paste_only_the_two_ends_are_kept(slm, talk, length):
+    conversation, paste = talk(), "Start" + ("log line " * length)[: length - 8] + "end"
+    conversation.user(paste)
+    conversation.fire("Stop")
+    [turn] = stored(slm)
+    assert turn.text == (paste if length == 8000 else f"{paste[:4000]}\n[…]\n{paste[-4000:]}")

@@ -71,3 +71,9 @@ def test_a_changed_command_can_be_the_fix(tmp_path):
 )
 def test_no_fix_is_made_up(tmp_path, later):
     assert fixes(tmp_path, [("pytest", MISSING, 1), *later]) == []
+
+
+@pytest.mark.parametrize(("steps", "found"), [(8, 1), (9, 0)])
+def test_a_repair_of_more_than_eight_steps_is_no_fix(tmp_path, steps, found):
+    repair = [(f"pip install part{number}",) for number in range(steps)]
+    assert len(fixes(tmp_path, [("pytest", MISSING, 1), *repair, ("pytest",)])) == found

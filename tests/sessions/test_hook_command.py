@@ -12,7 +12,7 @@ from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from slm_hooks import hook, link, relay
+from slm_hooks import hook, link, outage, relay
 from tests.sandbox import eventually, files_with
 from tests.sessions.writers import ClaudeCode
 
@@ -135,3 +135,12 @@ def test_the_hook_imports_nothing_heavy():
 def test_the_end_of_the_input_is_found_exactly(payload):
     data = json.dumps(payload).encode()
     assert [end for end in range(1, len(data) + 1) if relay._is_whole(data[:end])] == [len(data)]
+
+
+def test_the_spool_stops_growing_while_no_daemon_empties_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(outage, "_MAX_POINTERS", 3)
+    for id in "aaabcde":
+        request = b"claude-code Stop on 0\n" + json.dumps({"session_id": id}).encode()
+        assert outage.without_daemon(str(tmp_path), request, 0, lambda: None) == b""
+    pointers = [json.loads(path.read_bytes())[-1]["session_id"] for path in (tmp_path / "spool").iterdir()]
+    assert sorted(pointers) == ["a", "b", "c"]

@@ -1,9 +1,11 @@
 """What conversations are told."""
 
+import re
+
 import pytest
 
 from slm_mcp.text.budget import tokens
-from tests.sandbox import repository
+from tests.sandbox import git, repository
 from tests.sessions.writers import ClaudeCode, Codex, Gemini
 
 FACT = "The staging database listens on port 5433."
@@ -125,3 +127,28 @@ def test_a_conversation_stays_in_the_project_where_it_began(slm, talk, tmp_path)
     conversation.fire("Stop", cwd=str(other))
     assert "Use spaces." not in conversation.fire("SessionStart", source="compact", cwd=str(other))
     assert "sign the commits" not in talk(folder=other).fire("SessionStart")
+
+
+def test_being_injected_does_not_keep_a_note_from_fading(slm, talk):
+    slm.now = 1_800_000_000
+    slm("remember", text=FACT)
+    slm("remember", text="The canteen closes at three.")
+    slm.settle()
+    for _ in range(100):
+        slm.now += 86_400
+        conversation = talk()
+        assert FACT in conversation.fire("UserPromptSubmit", prompt=QUESTION)
+        conversation.fire("SessionEnd")
+    slm.settle()
+    injected, never_shown = slm("retention").faintest
+    assert injected.retention == never_shown.retention
+
+
+def test_a_note_from_an_abandoned_branch_shows_its_date_source_and_branch(slm, talk):
+    slm.now = 1_800_000_000
+    git(slm.project, "checkout", "-qb", "spike")
+    slm("remember", text=FACT, surface="mcp")
+    git(slm.project, "checkout", "-qb", "trunk")
+    slm.now += 200 * 86_400
+    for shown in (slm("recall", query=QUESTION).render(), talk().fire("UserPromptSubmit", prompt=QUESTION)):
+        assert re.search(rf"2027-01-1[456] note \(assistant, .*spike.*{FACT}", shown)

@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from slm_mcp.sessions.file_events import watch_plan
 from slm_mcp.sessions.observing import Watcher
 from tests.sandbox import eventually
@@ -58,3 +60,20 @@ def test_a_folder_made_during_the_conversation_is_watched_too(slm, talk):
     assert eventually(lambda: (slm.project / "lib/new.py").write_text("x") and observed(slm)) == [
         ("lib/new.py", None)
     ]
+
+
+@pytest.mark.parametrize(("files", "kept"), [(200, 200), (201, 0)])
+def test_a_burst_of_changes_is_not_someones_work(slm, talk, monkeypatch, files, kept):
+    talk().fire("SessionStart")
+    [watch] = slm.engine.part(Watcher)._watches.values()
+    monkeypatch.setattr(watch.events, "take", lambda: {f"{n}.py": time.time() for n in range(files)})
+    assert len(observed(slm)) == kept
+
+
+def test_observations_are_kept_for_thirty_days(slm, talk):
+    slm.now = 1_800_000_000
+    talk().fire("PostToolUse", tool_name="Write", tool_input={"file_path": "a.py"})
+    for seconds, kept in ((30 * 86_400 - 1, 1), (2, 0)):
+        slm.now += seconds
+        talk().fire("SessionStart")
+        assert len(observed(slm)) == kept

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from slm_hooks.errors import SlmError
-from slm_mcp.store import keywords, location, schema
+from slm_mcp.store import facts, keywords, location, schema
 from slm_mcp.store.database import Store, column
 
 MIGRATIONS = schema.migrations_in("migrations")
@@ -120,3 +120,17 @@ def test_an_audit_does_not_trust_what_its_connection_last_saw_of_the_keyword_ind
             keywords.put(db, 1, 2, ["round", str(round)])
             keywords.purge(db)
         assert slm("audit").problems == []
+
+
+def test_the_log_that_a_long_lived_reader_held_up_shrinks_once_it_leaves(slm):
+    slm("remember", text="first")
+    log = slm.home / "memory.db-wal"
+    with contextlib.closing(apsw.Connection(str(slm.home / "memory.db"))) as reader:
+        reader.execute("BEGIN; SELECT count(*) FROM memories").fetchall()
+        for number in range(20):
+            with slm.engine.store.write() as db:
+                facts.put(db, "ballast", chr(ord("a") + number) * 1_000_000)
+        assert log.stat().st_size > 20_000_000
+    for number in range(2):
+        slm("remember", text=f"later {number}")
+    assert log.stat().st_size <= 16 << 20
