@@ -1,6 +1,7 @@
 """The job loop. It sleeps until something is written, and does bulk work in steps that give way to calls."""
 
 import logging
+import time
 from collections.abc import Callable
 
 from slm_hooks.errors import SlmError
@@ -33,13 +34,16 @@ STEPS: dict[str, Step] = {
     "backing up": back_up_when_due,
 }
 
+# A backup cannot give way, and is most often due at the start, just when the first calls load the index.
+_FIRST_STEPS = {name: step for name, step in STEPS.items() if step is not back_up_when_due}
+_START_SECONDS = 15.0
 _RETRY_SECONDS = 60.0
 
 
-def run_steps(engine: Engine) -> bool:
+def run_steps(engine: Engine, steps: dict[str, Step] = STEPS) -> bool:
     """One round. A step that fails is shown by `status` until it works again."""
     busy = False
-    for name, step in STEPS.items():
+    for name, step in steps.items():
         engine.give_way()
         try:
             busy |= step(engine)
@@ -54,7 +58,10 @@ def run_steps(engine: Engine) -> bool:
 
 
 def run(engine: Engine) -> None:
+    started = time.monotonic() + _START_SECONDS
     while True:
         engine.work.clear()
-        if not run_steps(engine):
-            engine.work.wait(_RETRY_SECONDS)
+        left = started - time.monotonic()
+        steps, pause = (_FIRST_STEPS, left) if left > 0 else (STEPS, _RETRY_SECONDS)
+        if not run_steps(engine, steps):
+            engine.work.wait(pause)

@@ -4,11 +4,12 @@ import logging
 import shutil
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from slm_mcp import engine as engine_module
-from slm_mcp.daemon import log
+from slm_mcp.daemon import log, worker
 from slm_mcp.models.embedder import DEFAULT_MODEL
 from slm_mcp.models.fetch import prepared_folder
 from slm_mcp.models.loader import cache_folder
@@ -149,3 +150,20 @@ def test_a_repeating_error_cannot_fill_the_disk(tmp_path, monkeypatch):
         logging.getLogger("slm_mcp.test").error("it failed again " * 1000)
     logging.captureWarnings(False)
     assert 1_000_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) <= 2_000_000
+
+
+def test_a_due_backup_waits_until_the_daemon_has_started(slm, monkeypatch):
+    slm("remember", text=NOTE)
+    now, seen = [0.0], []
+
+    def sleep(seconds):
+        seen.append(len(slm("backup list").backups))
+        now[0] += seconds
+        if len(seen) == 2:
+            raise InterruptedError
+
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(slm.engine.work, "wait", sleep)
+    with pytest.raises(InterruptedError):
+        worker.run(slm.engine)
+    assert seen == [0, 1]
