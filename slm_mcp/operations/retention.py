@@ -2,6 +2,8 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Iterable
+from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -19,6 +21,9 @@ _BINS = 20  # the edges of the tiers are multiples of 1/20
 _FORECAST_DAYS = range(0, 721, 30)
 _FORECAST_SAMPLE = 1000
 _FAINTEST = 5
+_CONVERSATION = ("episode", "summary")
+
+Key = TypeVar("Key")
 
 
 class Filled(BaseModel):
@@ -59,15 +64,30 @@ class Retention(Reply):
         return "\n".join([listed, *(["", "Faintest notes:", *faintest] if faintest else [])])
 
 
+def _alike(worn: Iterable[Wear]) -> Counter[Wear]:
+    """Turns that age alike, as a day's mostly do, are counted together. A note's text matters, so each stands alone."""
+    return Counter(
+        wear._replace(num=0, last=usage.day_of(wear.last) * DAY) if wear.kind in _CONVERSATION else wear
+        for wear in worn
+    )
+
+
+def _tally(counted: Iterable[tuple[Key, int]]) -> Counter[Key]:
+    total: Counter[Key] = Counter()
+    for key, count in counted:
+        total[key] += count
+    return total
+
+
 def _forecast(db: Connection, worn: list[Wear], now: float) -> list[Outlook]:
     sample = worn[:: len(worn) // _FORECAST_SAMPLE + 1]
     # Whether an uncompressed note reads as a rule is slow to find out, and need be asked only once.
     farthest = Ageing(db, now, now + _FORECAST_DAYS[-1] * DAY)
     sample = [wear._replace(pinned=farthest.retention(wear) == 1, bits=0) for wear in sample]
-    outlooks = []
+    alike, outlooks = _alike(sample), []
     for days in _FORECAST_DAYS if sample else ():
         ageing = Ageing(db, now, now + days * DAY)
-        counts = Counter(tier(ageing.retention(wear)) for wear in sample)
+        counts = _tally((tier(ageing.retention(wear)), count) for wear, count in alike.items())
         outlooks.append(Outlook(days=days, shares=[round(counts[own] / len(sample), 4) for own in TIERS]))
     return outlooks
 
@@ -82,16 +102,18 @@ def retention(call: Call) -> Retention:
     with call.engine.store.read() as db:
         nums = (num for (num,) in memories.columns(db, "num", scope, None))
         worn = [wear for wear in usage.wear_of(db, nums) if wear.is_active]
-        kept = list(map(Ageing(db, now, now).retention, worn))
+        ageing = Ageing(db, now, now)
+        kept = [(wear, ageing.retention(wear), count) for wear, count in _alike(worn).items()]
         notes = (
             (share, wear.num)
-            for share, wear in zip(kept, worn, strict=True)
-            if wear.kind not in ("episode", "summary") and share <= TIERS[0].above
+            for wear, share, _ in kept
+            if wear.kind not in _CONVERSATION and share <= TIERS[0].above
         )
         faintest = heapq.nsmallest(_FAINTEST, notes)
         records = memories.by_nums(db, [num for _, num in faintest])
         forecast = _forecast(db, worn, now)
-    counts, bins = Counter(map(tier, kept)), Counter(min(int(share * _BINS), _BINS - 1) for share in kept)
+    counts = _tally((tier(share), count) for _, share, count in kept)
+    bins = _tally((min(int(share * _BINS), _BINS - 1), count) for _, share, count in kept)
     return Retention(
         total=len(worn),
         tiers=[Filled(**own._asdict(), memories=counts[own]) for own in TIERS],
