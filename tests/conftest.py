@@ -44,7 +44,7 @@ def box(tmp_path, models):
 
 
 @pytest.fixture
-def slm(tmp_path, models, monkeypatch):
+def slm(request, tmp_path, models, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
     for name in ("XDG_CONFIG_HOME", "SLM_LLM_API_KEY"):
@@ -52,7 +52,7 @@ def slm(tmp_path, models, monkeypatch):
     for name in PATIENCES:
         monkeypatch.setattr(name, PATIENCE)
     # Ids break ties and order files, so each run gets the same ones.
-    chance, letters = random.Random(0), string.ascii_lowercase + "234567"
+    chance, letters = random.Random(request.node.name), string.ascii_lowercase + "234567"
     monkeypatch.setattr("slm_mcp.store.memories.new_id", lambda: "".join(chance.choices(letters, k=10)))
     local = Local(tmp_path)
     yield local

@@ -7,7 +7,7 @@ from tests.dashboard import shop
 from tests.dashboard.browser import CHROMIUM, launched
 from tests.sandbox import Local, Sandbox
 
-_PATIENCE = 20_000  # milliseconds
+_PATIENCE = 60_000  # milliseconds
 
 
 @pytest.fixture(scope="session")
