@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.lifecycle import aged_recall, article, cases, learning, under_load, year
 from benchmarks.lifecycle.bench import opened
+from slm_mcp.models.embedder import DEFAULT_MODEL
 
 EXPERIMENTS = {
     "fidelity": article.fidelity,
@@ -35,6 +36,8 @@ def main() -> None:
         "--size", type=int, help="cases of each kind, histories of each set, or memories under load"
     )
     parser.add_argument("--only", default="", help="run only the kinds of case whose name holds this")
+    parser.add_argument("--wordings", default="test", choices=("test", "development"), help="of the cases")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     for name in options.experiments:

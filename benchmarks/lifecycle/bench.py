@@ -15,7 +15,7 @@ from benchmarks.recall.remembered import Outputs, RememberedEmbedder
 from slm_mcp.daemon import worker
 from slm_mcp.daemon.dispatch import Dispatcher
 from slm_mcp.engine import Engine
-from slm_mcp.models.embedder import DEFAULT_MODEL, load_embedder
+from slm_mcp.models.embedder import load_embedder
 from slm_mcp.models.loader import cache_folder
 from slm_mcp.operations.call import Sender, Surface
 
@@ -79,7 +79,7 @@ class Bench:
 def opened(options: argparse.Namespace) -> Iterator[Bench]:
     options.work.mkdir(parents=True, exist_ok=True)
     outputs = Outputs(options.work / "outputs.db")
-    embedder = RememberedEmbedder(load_embedder(DEFAULT_MODEL, cache_folder(), 1), outputs)
+    embedder = RememberedEmbedder(load_embedder(options.model, cache_folder(), 1), outputs)
     with (
         tempfile.TemporaryDirectory() as scratch,
         mock.patch("slm_mcp.engine.load_embedder", return_value=embedder),

@@ -10,9 +10,14 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from benchmarks.lifecycle import facts
 from benchmarks.lifecycle.bench import Bench, Figures
-from benchmarks.lifecycle.facts import Fact, Language
+from benchmarks.recall.facts import LANGUAGES, SMALL_TALK, Fact, Facts, Language, wordings
+
+_FAR = {"en": "What is my blood type?", "zh": "我的血型是什么？"}
+_DESK = {
+    "en": ("{e} sits in room {v}.", "Which room does the owner of {e} sit in?"),
+    "zh": ("{e}的工位在{v}房间。", "{e}的负责人的工位在哪个房间？"),
+}
 
 
 class World:
@@ -20,7 +25,8 @@ class World:
 
     def __init__(self, bench: Bench, chance: random.Random, language: Language, faults: Counter[str]) -> None:
         self._bench, self._chance, self._language, self._faults = bench, chance, language, faults
-        self._facts = facts.facts(chance, language)
+        self._supply = Facts(wordings(bench.options.wordings), language, chance)
+        self._facts = iter(self._supply)
         bench.new_project()
 
     def _save(self, text: str, **options: object) -> str:
@@ -57,13 +63,12 @@ class World:
         olds = list(islice(self._facts, 48))
         keys = [f"k{place}" if place % 3 == 1 else None for place in range(len(olds))]
         ids = [self._save(old.text, key=key) for old, key in zip(olds, keys, strict=True)]
-        updated = []
-        for place, old in enumerate(olds):
-            while (
-                new := facts.fact(self._chance, self._language, old.entity, old.attribute)
-            ).value == old.value:
-                pass
-            updated.append(self._save(new.text, key=keys[place], replaces=None if place % 3 else ids[place]))
+        updated = [
+            self._save(
+                self._supply.changed(old).text, key=keys[place], replaces=None if place % 3 else ids[place]
+            )
+            for place, old in enumerate(olds)
+        ]
         for old, old_id, new_id in zip(olds, ids, updated, strict=True):
             results = self._ask(old.question)
             is_stale = any(result.id == old_id and not result.marks for result in results)
@@ -73,33 +78,34 @@ class World:
 
     def multi_hop(self) -> Iterator[bool]:
         """Both links of the chain must be among the results."""
-        desk, question = facts.DESK[self._language]
-        names = dict.fromkeys(
-            fact.entity for fact in self._fill(64).values() if fact.attribute != facts.OWNER
-        )
-        names |= dict.fromkeys(facts.entity(self._chance, self._language) for _ in range(9))
-        owners = [facts.fact(self._chance, self._language, f"{name}2", facts.OWNER) for name in names]
+        desk, question = _DESK[self._language]
+        supply, owner = self._supply, self._supply.recorded[0]
+        others = [fact for fact in islice(self._facts, 80) if fact.attribute is not owner]
+        for fact in others:
+            self._save(fact.text)
+        names = [*dict.fromkeys(fact.entity for fact in others), *supply.names[:5]]
+        people = self._chance.sample(supply.people, len(names))
+        owners = [supply.about(name, owner, person) for name, person in zip(names, people, strict=True)]
         first = [self._save(owner.text) for owner in owners]
-        order = self._chance.sample(owners, len(owners))
         second = {
-            owner: self._save(desk.format(e=owner.value, v=self._chance.randint(100, 999))) for owner in order
+            person: self._save(desk.format(e=person, v=self._chance.randint(100, 999)))
+            for person in sorted(people)
         }
-        for owner, id in zip(owners, first, strict=True):
-            yield {id, second[owner]} <= {result.id for result in self._ask(question.format(e=owner.entity))}
+        for fact, id in zip(owners, first, strict=True):
+            found = self._ask(question.format(e=fact.entity))
+            yield {id, second[fact.value]} <= {result.id for result in found}
 
     def unknown_fact(self) -> Iterator[bool]:
         """Recall must abstain: on an unknown service, an unrecorded attribute of a known one, or a far topic."""
         for fact in self._fill(32).values():
-            stranger = facts.fact(
-                self._chance, self._language, facts.entity(self._chance, self._language), fact.attribute
-            )
-            asked = self._chance.choice([stranger.question, *facts.UNRECORDED[self._language]])
-            yield not self._ask(asked.format(e=fact.entity))
+            stranger = self._supply.about(self._chance.choice(self._supply.names), fact.attribute)
+            unrecorded = [self._supply.about(fact.entity, each).question for each in self._supply.unrecorded]
+            yield not self._ask(self._chance.choice([stranger.question, *unrecorded, _FAR[self._language]]))
 
     def random_position(self) -> Iterator[bool]:
         """The facts are turns at random places in one conversation of small talk."""
         chosen = list(islice(self._facts, 40))
-        texts = [fact.text for fact in chosen] + self._chance.choices(facts.SMALL_TALK[self._language], k=80)
+        texts = [fact.text for fact in chosen] + self._chance.choices(SMALL_TALK[self._language], k=80)
         self._chance.shuffle(texts)
         self._bench.load({"text": text, "session": "talk", "speaker": "user"} for text in texts)
         for fact in chosen:
@@ -111,7 +117,7 @@ class World:
         for _ in range(10):
             inside = [next(islice(self._facts, 3, None)) for _ in range(5)]
             sentences = [fact.text for fact in inside] + self._chance.choices(
-                facts.SMALL_TALK[self._language], k=60
+                SMALL_TALK[self._language], k=60
             )
             self._chance.shuffle(sentences)
             id = self._save(" ".join(sentences))
@@ -147,7 +153,6 @@ KINDS: tuple[Callable[[World], Iterator[bool]], ...] = (
     World.paraphrase,
     World.delete_then_ask,
 )
-LANGUAGES: tuple[Language, ...] = ("en", "zh")
 
 
 def run(bench: Bench) -> Figures:

@@ -10,8 +10,8 @@ from itertools import islice
 from statistics import mean
 from typing import Any
 
-from benchmarks.lifecycle import facts
 from benchmarks.lifecycle.bench import Bench, Figures, Json
+from benchmarks.recall.facts import Facts, wordings
 
 _SIGNALS, _HELD_OUT, _RUNS = 50, 60, 5
 _FORMS = (
@@ -46,7 +46,7 @@ def run(bench: Bench) -> Figures:
 
 
 def _with_taste(chance: random.Random) -> Json:
-    chosen = list(islice(facts.facts(chance, "en"), _SIGNALS + _HELD_OUT))
+    chosen = list(islice(Facts(wordings("development"), "en", chance), _SIGNALS + _HELD_OUT))
     notes = [
         {"text": form.format(text=fact.text, entity=fact.entity.lower()), "ref": f"{n} {place}"}
         for n, fact in enumerate(chosen)

@@ -1,4 +1,4 @@
-"""Fit the ranker, the cross-encoder's blend and the three judges, and write the weights that ship.
+"""Fit the ranker, the cross-encoder's blend and the four judges, and write the weights that ship.
 
     python -m benchmarks.recall.fit --work FOLDER SET.jsonl.gz...
 
@@ -19,7 +19,7 @@ from benchmarks.recall.bench import Bench, parser
 from benchmarks.recall.histories import FOLDS, PROJECT, History, Json, as_query, coined
 from benchmarks.recall.training import Gradient, Recipe, fit, listwise, pointwise
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval import rereading
+from slm_mcp.retrieval import rereading, succession
 from slm_mcp.retrieval.arrays import Floats
 from slm_mcp.retrieval.candidates import find
 from slm_mcp.retrieval.confidence import signals
@@ -30,7 +30,10 @@ from slm_mcp.text.entities import entities
 
 RANKER = Recipe(members=6, units=16, steps=800, decay=0.005, noise=0.2)
 BLEND = Recipe(members=2, units=8, steps=600, decay=0.002, noise=0.05)
-JUDGE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
+JUDGE = Recipe(members=4, units=16, steps=1200, batch=256, decay=0.001, noise=0.07)
+PAIRS = Recipe(members=4, units=16, steps=1500, decay=0.0003, noise=0.05)
+JUDGES = ("confidence", "answerable", "gate", "replaces")
+GENERATED = 0.3  # the weight in the ranker of the stores of facts, which would else crowd out real histories
 KEYWORD_ONLY = 0.15  # the weight of each question's repeat without a model, which keeps that mode usable
 
 
@@ -76,6 +79,7 @@ def ranker_examples(bench: Bench) -> Iterator[Example]:
                     if question["evidence"] and (found := find(index, db, embedder, as_query(question))):
                         labels = [loaded.refs[num] in question["evidence"] for num in found.nums.tolist()]
                         if share := min(sum(labels) / min(len(question["evidence"]), 10), 1):
+                            share *= GENERATED if history.set.startswith("facts") else 1
                             yield example(history, question, found.columns, labels, weight * share)
 
 
@@ -124,8 +128,16 @@ def judge_examples(history: History, question: Json, ranking: Ranking, weight: f
     }
 
 
+def pair_examples(history: History, question: Json, ranking: Ranking, weight: float) -> Iterator[Example]:
+    older, newer, columns = succession.pairs(ranking)
+    if len(older) and question["evidence"]:
+        refs = {place: record.ref for place, record in ranking.records.items()}
+        labels = [refs[one] == f"{refs[other]}-old" for one, other in zip(older, newer, strict=True)]
+        yield example(history, question, columns, labels, weight)
+
+
 def later_examples(bench: Bench, rankers: list[Network]) -> dict[str, list[Example]]:
-    examples: dict[str, list[Example]] = {job: [] for job in ("blend", "confidence", "answerable", "gate")}
+    examples: dict[str, list[Example]] = {job: [] for job in ("blend", *JUDGES)}
     for history, loaded in bench.loaded():
         for embedder, weight in modes(bench):
             for question in [*history.questions, *strangers(bench, history), *renamed(history)]:
@@ -133,6 +145,7 @@ def later_examples(bench: Bench, rankers: list[Network]) -> dict[str, list[Examp
                 ranking = rank(loaded.indexes, embedder, query, rankers[question["fold"]], rereading.READ)
                 if ranking is None:
                     continue
+                examples["replaces"] += pair_examples(history, question, ranking, weight)
                 rankings = [ranking]
                 if embedder and ranking.candidates.question.foreign < 0.5:
                     rankings.append(read := rereading.read(ranking, bench.reranker, query.text))
@@ -159,9 +172,8 @@ def main() -> None:
     bench = Bench(parser(__doc__).parse_args())
     networks = {"ranker": fitted(list(ranker_examples(bench)), listwise, RANKER)}
     for job, examples in later_examples(bench, networks["ranker"]).items():
-        networks[job] = (
-            fitted(examples, listwise, BLEND) if job == "blend" else fitted(examples, pointwise, JUDGE)
-        )
+        recipe = {"blend": BLEND, "replaces": PAIRS}.get(job, JUDGE)
+        networks[job] = fitted(examples, listwise if job == "blend" else pointwise, recipe)
     *folds, whole = ({job: each[fold] for job, each in networks.items()} for fold in range(FOLDS + 1))
     bench.keep_folds(folds)
     save(whole)

@@ -39,9 +39,16 @@ def observe(
     if not evidence:
         yield history.set, f"abstains on {kind}", not refs
         return
-    is_notes = history.set.startswith("notes")
+    is_notes = history.set.startswith(("notes", "facts"))
     score = bool(evidence & set(refs[:1])) if is_notes else len(evidence & set(refs)) / min(len(evidence), 10)
     yield history.set, "score", score
+    if is_notes:
+        known = set(loaded.refs.values())
+        for hit in found.hits:
+            if hit.record.ref.endswith("-old"):
+                yield history.set, "outdated and unmarked", not hit.newer
+            elif f"{hit.record.ref}-old" not in known:
+                yield history.set, "current and marked", bool(hit.newer)
     yield history.set, "light", found.depth == "light"
     yield history.set, "abstains", not refs
     yield history.set, "results", len(refs)

@@ -28,8 +28,10 @@ class Candidates:
     pool: Pool
     searched: int  # the memories that the filters let through
     nums: NDArray[np.int64]
-    columns: Columns
-    alike: Floats  # the cosine of each with each other
+    columns: Columns  # this and the next three are a `Description`
+    alike: Floats
+    held: Floats
+    words: list[bytes]
     overruled: dict[int, int]  # by place, the place of the note that a rule knows to prevail
     quoted: list[int]  # the places of those that hold the query word for word
 
@@ -50,10 +52,10 @@ def find(
         return None
     quoted = phrases.quoted(index, db, query.text, pool.matches)
     pool, overruled = _with_winners(index, db, _including(pool, quoted), allowed)
-    columns, alike = describe(index, db, question, pool, query.without)
+    described = describe(index, db, question, pool, query.without)
     places = np.flatnonzero(np.isin(pool.rows, quoted)).tolist() if len(quoted) else []
     searched, nums = int(np.count_nonzero(allowed)), index["num"][pool.rows]
-    return Candidates(question, pool, searched, nums, columns, alike, overruled, places)
+    return Candidates(question, pool, searched, nums, *described, overruled, places)
 
 
 def _including(pool: Pool, rows: Rows) -> Pool:

@@ -1,13 +1,14 @@
 """The signals from which a ranking is judged: a high score alone says little of whether it is right."""
 
+import math
+
 import numpy as np
 
 from slm_mcp.retrieval.arrays import TINY, softmax
 from slm_mcp.retrieval.network import Network
 from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.text.entities import Entity
-from slm_mcp.text.manner import hashed
-from slm_mcp.text.related import related
+from slm_mcp.text.related import are_common
 
 Signals = dict[str, float]
 
@@ -28,6 +29,14 @@ _OF_THE_HIT = (
     "spoken",
     "near_period",
     "is_turn",
+    "phrase",
+    "topic_covered",
+    "asked_covered",
+    "nearest_related",
+    "covered_by_related",
+    "rarest_missed",
+    "has_expected",
+    "lacks_expected",
 )
 
 
@@ -49,6 +58,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "unknown_entities": bool(question.entities) and not columns["named"].any(),
         "unknown_coinage": not columns["named"].any() and any(map(_is_coined, question.entities)),
         "store_size": np.log(min(candidates.searched, _LARGEST_FITTED)) / 5,
+        "topic_missed": bool(question.topic) * (1 - columns["topic_covered"][place]),
         "query_terms": columns["query_terms"],
         "query_several": question.cues["several"],
         "query_own": question.cues["own"],
@@ -56,14 +66,54 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "was_read": bool(ranking.read),
         "best_read": max(ranking.read.values(), default=0) / 5,
     }
-    return {name: float(value) for name, value in found.items()}
+    return {name: float(value) for name, value in (found | _left_open(ranking, place)).items()}
+
+
+def _left_open(ranking: Ranking, place: int) -> dict[str, float]:
+    """What the hit leaves out of the question: another subject's name, a known thing, or just other words for it."""
+    candidates = ranking.candidates
+    held, holders = candidates.held[place].tolist(), candidates.pool.matches.holders.tolist()
+    terms = candidates.question.terms[: len(held)]
+    common = are_common(terms).tolist()
+    # A pair of Chinese characters is a word only if it is known as one, and a character counts where no word has it.
+    in_words = {
+        character
+        for term, *known in zip(terms, common, holders, strict=True)
+        if len(term) == 2 and any(known)
+        for character in term
+    }
+    missed = [
+        (is_common, count, likeness)
+        for term, is_common, count, likeness in zip(terms, common, holders, held, strict=True)
+        if likeness < 1
+        and (
+            term.isascii()
+            or (term not in in_words if len(term) == 1 else len(term) > 2 or is_common or count)
+        )
+    ]
+    others = ranking.order[ranking.order != place][:3]
+    cosines, meaning = candidates.columns["cosine"], max(candidates.pool.trust, 0)
+    return {
+        "misses_nothing": not missed,
+        "misses_rare": math.log1p(sum(not (is_common or count) for is_common, count, _ in missed)),
+        "misses_known": math.log1p(sum(bool(count) * (1 - likeness) for _, count, likeness in missed)),
+        "misses_unrelated": math.log1p(sum(not likeness for _, _, likeness in missed)),
+        "missed_likeness": sum(likeness for _, _, likeness in missed) / max(len(missed), 1),
+        "cosine_ahead": meaning * (cosines[place] - cosines[others].max(initial=0)) * 5,
+        "trusted_cosine": meaning * cosines[place],
+        "read_ahead": (
+            ranking.read.get(place, 0)
+            - max((ranking.read.get(other, -11) for other in others.tolist()), default=-11)
+        )
+        / 5
+        * bool(ranking.read),
+    }
 
 
 def _is_coined(entity: Entity) -> bool:
     """A name that is no English word cannot be there in other words, as "GDPR" or "Postgres" might."""
-    return entity.name.isascii() and not (entity.name.isupper() or related(hashed(entity.terms))[1].any())
+    return not (entity.name.isupper() or are_common(entity.terms[:1])[0])
 
 
 def chance(judge: Network, found: Signals) -> float:
-    logit = judge(np.array([found[name] for name in judge.names], np.float32)).item()
-    return float(1 / (1 + np.exp(-np.clip(logit, -30, 30))))
+    return float(judge.chances(np.array([found[name] for name in judge.names], np.float32)).item())

@@ -1,15 +1,15 @@
 """What the ranker knows of each candidate. Most values lie between 0 and 1, whatever the store's size."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import TINY, Floats, Rows, of_peak, softmax, take
+from slm_mcp.retrieval.arrays import TINY, Floats, Mask, Rows, of_peak, softmax, take
 from slm_mcp.retrieval.channels import semantic, temporal
 from slm_mcp.retrieval.gathering import Pool
 from slm_mcp.retrieval.index import Index
 from slm_mcp.retrieval.question import ROLES, Question
-from slm_mcp.retrieval.wording import Coverage, cover
+from slm_mcp.retrieval.wording import Coverage, cover, holds_any
 from slm_mcp.store import traits
 from slm_mcp.store.database import Connection
 from slm_mcp.text.manner import MANNERS
@@ -20,10 +20,16 @@ _NO_WORDING = (bytes(len(MANNERS)), b"")
 _ASKS, _ENDS_ASKING, _CHANGE = (MANNERS.index(name) for name in ("asks", "ends_asking", "change"))
 
 
+class Description(NamedTuple):
+    columns: Columns
+    alike: Floats  # the cosine of each candidate with each other
+    held: Floats  # [candidates, query terms]: 1 where it holds the term, less for a related word
+    words: list[bytes]  # each one's hashed words, in order
+
+
 def describe(
     index: Index, db: Connection, question: Question, pool: Pool, without: frozenset[str] = frozenset()
-) -> tuple[Columns, Floats]:
-    """The candidates' features by name, and the cosines between the candidates."""
+) -> Description:
     rows = pool.rows
     before, after = index["previous"][rows], index["next"][rows]
     if "context" in without:
@@ -48,6 +54,10 @@ def describe(
     into = (passages - index["first_passage"][rows]) * (passages >= 0)
     columns["passage_place"] = into / np.maximum(index["passages"][rows], 1)
     columns |= _words(pool, coverage, weights, own, earlier, later)
+    columns |= _topic(question, coverage.terms[own], weights, ~index["is_turn"][rows])
+    words = [texts[place] for place in own.tolist()]
+    columns["has_expected"] = holds_any(question.expected, words)
+    columns["lacks_expected"] = bool(question.expected) * (1 - columns["has_expected"])
     columns |= _neighbours(index, pool, before, after)
     columns |= _manner(index, rows, before, manner[own], manner[earlier], columns["fused_before"])
     columns |= temporal.features(index, [] if "temporal" in without else question.periods, rows)
@@ -57,12 +67,18 @@ def describe(
     columns["note_of_period"] = columns["in_period"] * ~columns["is_turn"]
     for role in ROLES:
         columns[f"by_{role}"] = index["speaker"][rows] == index.speakers.get(role, -1)
+    for name in (
+        "has_expected",
+        "phrase_of_best",
+        "nearest_related",
+    ):  # a note is short, so each says more of it
+        columns[f"note_{name}"] = columns[name] * ~columns["is_turn"]
     columns["note_of_another"] = (columns["named"].max() - columns["named"]) * ~columns["is_turn"]
     columns["by_other_speaker"] = bool(question.speakers) * (1 - columns["spoken"]) * columns["is_turn"]
     columns["own_words"] = columns["by_user"] * question.cues["own"] * (not question.cues["yours"])
     columns["dated_for_when"] = np.minimum(columns["time_words"], 1) * question.cues["when"]
     columns["number_for_amount"] = np.minimum(columns["numbers"], 1) * question.cues["amount"]
-    return columns, alike
+    return Description(columns, alike, coverage.terms[own], words)
 
 
 def matrix(columns: Columns, names: list[str], size: int) -> Floats:
@@ -123,8 +139,25 @@ def _words(pool: Pool, coverage: Coverage, weights: Floats, own: Rows, earlier: 
         "covered_densely": of_peak(coverage.densest[own]),
         "rarest_missed": ((exact.any(axis=0) & ~exact) * weights).max(axis=1, initial=0) * len(weights) / 3,
         "rarest_covered": (exact * of_peak(weights)).max(axis=1, initial=0),
+        "nearest_related": (here * ~exact).max(axis=1, initial=0),
         "pairs": coverage.pairs[own],
+        "phrase": coverage.phrase[own],
+        "phrase_of_best": of_peak(coverage.phrase[own]),
         "on_topic": coverage.share[own],
+    }
+
+
+def _topic(question: Question, held: Floats, weights: Floats, is_note: Mask) -> Columns:
+    """A note that says the same of something else is no answer, however like the question it is."""
+    in_topic = np.array([term in question.topic for term in question.terms[: len(weights)]], bool)
+    own, rest = weights * in_topic, weights * ~in_topic
+    covered = (held == 1) @ own / max(own.sum(), TINY)
+    asked = held @ rest / max(rest.sum(), TINY)
+    return {
+        "topic_covered": covered,
+        "note_off_topic": (covered.max() - covered) * is_note,
+        "asked_covered": asked,
+        "asked_of_topic": of_peak(asked * (covered >= covered.max())) * is_note,
     }
 
 

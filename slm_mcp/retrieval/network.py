@@ -28,6 +28,10 @@ class Network:
         logits: Floats = features @ self.linear + units @ self.output + self.bias
         return logits
 
+    def chances(self, features: Floats) -> Floats:
+        chances: Floats = 1 / (1 + np.exp(-self(features).clip(-30, 30)))
+        return chances
+
 
 Weights = dict[str, Network]
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from slm_mcp.text.answers import expected
 from slm_mcp.text.dates import Period, periods
 from slm_mcp.text.english import STOP_WORDS
-from slm_mcp.text.entities import Entity, entities
+from slm_mcp.text.entities import FUNCTION_CHARACTERS, Entity, entities
 from slm_mcp.text.terms import is_stop_term, query_terms, terms
 
 Route = Literal["lookup", "plain", "temporal", "multi-hop"]
@@ -36,6 +37,12 @@ _ANY_DOING = re.compile(
     r"|我们|发生|什么|哪些|事情?|讨论|[我做干了]",
     re.IGNORECASE | re.ASCII,
 )
+# What a short question is about: Chinese puts it first, and English last or after the auxiliary.
+_TOPIC = re.compile(
+    rf"^[{FUNCTION_CHARACTERS}]*+([^{FUNCTION_CHARACTERS}，？?]{{2,}}+)(?=[{FUNCTION_CHARACTERS}])"
+    r"|.*\b(?:of|for|on|to|does|is) ((?:[\w.-]+ ?){1,4})\??$"
+)
+_TOPIC_WITHIN = 120  # characters
 _CUE_PATTERNS = {name: re.compile(cue, re.ASCII) for name, cue in _CUES.items()}
 
 
@@ -43,6 +50,8 @@ _CUE_PATTERNS = {name: re.compile(cue, re.ASCII) for name, cue in _CUES.items()}
 class Question:
     gist: str  # without the speakers and dates, which have channels of their own and only blur a vector
     terms: list[str]
+    topic: list[str]  # those of the terms that seem to name what it is about
+    expected: list[str]  # terms of which the kind of answer asked for tends to hold one
     entities: list[Entity]
     speakers: list[int]
     periods: list[Period]
@@ -70,9 +79,12 @@ def read(text: str, now: datetime, speakers: Mapping[str | None, int], years: Se
     is_bare = bool(named) and all(map(is_stop_term, terms(_ANY_DOING.sub(" ", gist))))
     if all(map(is_stop_term, terms(gist))):
         gist = text
+    topic = _TOPIC.match(gist) if len(gist) < _TOPIC_WITHIN else None
     return Question(
         gist=gist,
         terms=query_terms(gist),
+        topic=terms(topic[1] or topic[2]) if topic else [],
+        expected=expected(text),
         entities=entities(gist)[:_MOST_ENTITIES],
         speakers=sorted({code for code, _ in voices}),
         periods=named,

@@ -24,6 +24,8 @@ __all__ = ["Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
 
 ESCALATE_BELOW = 0.6
 ABSTAIN_BELOW = 0.1
+# Asked about one named thing, a note that says the like of another misleads, so less doubt is borne.
+ABSTAIN_ON_A_SUBJECT_BELOW = 0.35
 SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.55, 0.9
 _DEEP_HOPS = 3
 _MOST = 12
@@ -72,12 +74,13 @@ class _Search:
         question, steps = ranking.candidates.question, ranking.candidates.pool.steps
         evidence = signals(ranking)
         confidence = chance(self.weights["confidence"], evidence)
-        if chance(self.weights["answerable"], evidence) < ABSTAIN_BELOW and not _is_plain_match(ranking):
+        has_subject = (question.entities or question.topic) and not evidence["is_turn"]
+        least = ABSTAIN_ON_A_SUBJECT_BELOW if has_subject and question.cues["question"] else ABSTAIN_BELOW
+        if chance(self.weights["answerable"], evidence) < least and not _is_plain_match(ranking):
             steps = [*steps, "abstained: nothing here seems to be about this"]
             return Found([], confidence, route=question.route, steps=steps)
-        hits = current_first(
-            ranking, query.limit or (_MOST if question.cues["several"] else _MOST_FOR_ONE_FACT)
-        )
+        count = query.limit or (_MOST if question.cues["several"] else _MOST_FOR_ONE_FACT)
+        hits = current_first(ranking, self.weights["replaces"], count)
         if query.limit is None:
             hits = [hit for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)]
         hits = bridging.with_bridge(ranking, hits)[: query.limit]
@@ -146,7 +149,7 @@ def relevant(
             passed.add(float(ranking.scores[place]))
     # A successor takes its predecessor's score, and so passes with it.
     outdated = {ranking.records[place].num for place in ranking.overruled if place in ranking.records}
-    hits = current_first(ranking, _MOST) if passed else []
+    hits = current_first(ranking, weights["replaces"], _MOST) if passed else []
     return [hit for hit in hits if hit.score in passed and hit.record.num not in outdated][: query.limit]
 
 

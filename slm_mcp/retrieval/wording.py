@@ -21,6 +21,7 @@ class Coverage:
     lead: Floats  # the same for the text's opening
     densest: Floats  # the weight of the terms in its best two neighbouring windows
     pairs: Floats  # the weight of the query's neighbouring terms that are neighbours in the text too
+    phrase: Floats  # the weight of the longest run of such neighbours
     share: Floats  # the part of its words that match
 
 
@@ -28,9 +29,9 @@ def cover(terms: list[str], weights: Floats, texts: list[bytes], softly: bool = 
     """`texts` are hashed words in order, and `weights` says how much each of `terms` matters."""
     size = len(texts) + 1
     whole, lead = np.zeros((2, size, len(terms)), np.float32)
-    densest, pairs, share = np.zeros((3, size))
+    densest, pairs, phrase, share = np.zeros((4, size))
     if not terms:
-        return Coverage(whole, lead, densest, pairs, share)
+        return Coverage(whole, lead, densest, pairs, phrase, share)
     vocabulary, likeness = _vocabulary(terms, softly)
     words = np.frombuffer(b"".join(texts), "<u4")
     lengths = np.array([len(text) // 4 for text in texts])
@@ -62,7 +63,19 @@ def cover(terms: list[str], weights: Floats, texts: list[bytes], softly: bool = 
     paired = (np.diff(places) <= 2) & (np.diff(term) == 1) & (np.diff(owners) == 0)
     seen = np.zeros((size, len(terms)), np.float32)
     seen[owners[1:][paired], term[1:][paired]] = seen[owners[1:][paired], term[:-1][paired]] = 1
-    return Coverage(whole, lead, densest, seen @ weights, share)
+    if len(term):
+        runs = np.flatnonzero(np.concatenate([[True], ~paired]))
+        np.maximum.at(phrase, owners[runs], np.add.reduceat(weights[term], runs))
+    return Coverage(whole, lead, densest, seen @ weights, phrase, share)
+
+
+def holds_any(terms: list[str], texts: list[bytes]) -> Floats:
+    """1 for each text that holds one of the terms."""
+    found = np.zeros(len(texts), np.float32)
+    if terms:
+        places = np.flatnonzero(np.isin(np.frombuffer(b"".join(texts), "<u4"), hashed(terms), kind="sort"))
+        found[np.cumsum([len(text) // 4 for text in texts]).searchsorted(places, side="right")] = 1
+    return found
 
 
 def _vocabulary(terms: list[str], softly: bool) -> tuple[np.typing.NDArray[np.uint32], Floats]:

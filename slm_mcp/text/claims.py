@@ -59,6 +59,21 @@ _STATEMENT = re.compile(
     r"|设置为|设为|(?<![不但于])是)了? ?)(?P<right>.+)",
     re.I,
 )
+# Verbs that name an attribute, each with the plain statement that says the same.
+_NOW = r"(?:(?:now|currently) )?"
+_VERBS = [
+    (re.compile(form, re.I), plain)
+    for form, plain in {
+        rf"(.+?) is {_NOW}owned by (.+)": r"the owner of \1 is \2",
+        rf"(.+?) is {_NOW}(maintain|manag)ed by (.+)": r"the \2er of \1 is \3",
+        rf"(.+?) is {_NOW}led by (.+)": r"the lead of \1 is \2",
+        rf"(.+?) {_NOW}times out after (.+)": r"the timeout of \1 is \2",
+        rf"(.+?) is {_NOW}(?:hosted|deployed|located) in (region|zone) (\S+)": r"the \2 of \1 is \3",
+        rf"(.+?) {_NOW}has an? (.+?) of (\d.*)": r"the \2 of \1 is \3",
+        r"(.+?)(?:现在|目前)?改?由(.{2,12})负责了?": r"\1的负责人是\2",
+        r"(.+?)在?(\d+ ?.{1,2})后超时": r"\1的超时时间是\2",
+    }.items()
+]
 _WORD = re.compile(rf"[{HAN}]+|[^\s{HAN}]+")
 _LITERAL = re.compile(
     r"(?=.*\d)[\w.:/@%+-]+|\w+://\S+|[\w.-]+@[\w.-]+|(?:mon|tues|wednes|thurs|fri|satur|sun)days?", re.I
@@ -89,6 +104,7 @@ def claim(text: str) -> Claim | None:
     sentence = re.sub(
         r" (?:now|anymore)$", "", _FORMER.sub("", sentence[: reason.start()] if reason else sentence)
     )
+    sentence = next((verb.expand(same) for form, same in _VERBS if (verb := form.fullmatch(sentence))), sentence)
     found = None if _UNSURE.search(sentence) else _STATEMENT.fullmatch(sentence.strip(" ,"))
     if not found:
         return None

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from slm_mcp.text.english import STOP_WORDS
+from slm_mcp.text.related import are_common
 from slm_mcp.text.terms import HAN, terms
 
 EntityKind = Literal["file", "symbol", "technology", "name"]
@@ -39,13 +40,18 @@ _SURNAMES = (
     "王李张刘陈杨黄赵吴徐孙朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡"
     "余杜叶苏魏吕丁沈姚卢姜崔谭陆汪范廖贾韦邹孟熊秦邱尹薛闫雷侯陶贺顾郝龚邵周高马"
 )
+# The nouns that end the Chinese name of a system or an organisation, and the characters that no such name holds.
+_HEADS = "服务|系统|平台|项目|模块|组件|集群|应用|网关|引擎|中心|中台|后台|公司"
+FUNCTION_CHARACTERS = "的了是在和与及或吗呢吧什么哪这那该我你他她它们个为把被给从由对向跟让要想请问谁都也就还有些各每"
 _MENTION = re.compile(
     r"(?P<word>[A-Za-z_][A-Za-z0-9_]*+(?:[./-][A-Za-z0-9_]++)*+(?:\+\+|#)?)"
     r"|[《「“【](?P<title>[^《》「」“”【】\n]{2,20})[》」”】]"
+    rf"|(?P<headed>(?:(?![{FUNCTION_CHARACTERS}])[{HAN}]){{2,8}}?(?:{_HEADS}))(?![器员])"
     # Chinese marks no names, but a surname that opens a message or follows "with" or "to" usually starts one.
     rf"|(?:^|(?<=[和与跟给向是由叫：，、友事]))(?P<person>[{_SURNAMES}][{HAN}]{{1,2}}?)(?=[：，、。的在和与说一是来负]|$)",
     re.MULTILINE,
 )
+_CHINESE = re.compile(f"[{HAN}]")  # beside which a Latin word is a name, though it opens the sentence
 _MARKERS: dict[str, EntityKind] = {"`": "symbol", "@": "name"}
 _MAX_NAME = 120
 
@@ -54,11 +60,20 @@ def entities(text: str) -> list[Entity]:
     """Distinct entities, in order of first mention."""
     found: dict[tuple[str, ...], Entity] = {}
     for mention in _MENTION.finditer(text):
-        name = mention[mention.lastgroup or 0]
+        name = _without_verbs(mention["headed"]) if mention["headed"] else mention[mention.lastgroup or 0]
         kind = _kind(name, text[max(mention.start() - 3, 0) : mention.start()]) if mention["word"] else "name"
+        if not kind and len(name) > 2 and _CHINESE.search(text, max(mention.start() - 2, 0), mention.end() + 2):
+            kind = None if name.islower() and name.isalpha() else "name"
         if kind and len(name) <= _MAX_NAME and (key := _key(name, kind)):
             found.setdefault(key, Entity(name, kind, key))
     return list(found.values())
+
+
+def _without_verbs(name: str) -> str:
+    """Nothing marks where a Chinese name begins, so everyday words are taken off its front while enough is left."""
+    while len(name) >= 6 and are_common([name[:2]])[0]:
+        name = name[2:]
+    return name
 
 
 def _kind(word: str, before: str) -> EntityKind | None:
