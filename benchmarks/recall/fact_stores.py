@@ -26,7 +26,9 @@ def fact_stores() -> Iterator[History]:
         yield History(f"facts-{language}", f"{fold}-{form}-{size}", held, own)
 
 
-def _stored_facts(supply: Facts, size: int, chance: random.Random, updated: bool) -> tuple[list[Json], list[Json]]:
+def _stored_facts(
+    supply: Facts, size: int, chance: random.Random, updated: bool
+) -> tuple[list[Json], list[Json]]:
     facts = list(islice(supply, size))
     asked: list[Json] = []
     for place in chance.sample(range(size), min(size, _FACTS_ASKED)):

@@ -11,7 +11,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ from slm_mcp.text.entities import entities
 RANKER = Recipe(members=6, units=16, steps=800, decay=0.005, noise=0.2)
 BLEND = Recipe(members=2, units=8, steps=600, decay=0.002, noise=0.05)
 JUDGE = Recipe(members=4, units=16, steps=1200, batch=256, decay=0.001, noise=0.07)
+GATE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
 PAIRS = Recipe(members=4, units=16, steps=1500, decay=0.0003, noise=0.05)
 JUDGES = ("confidence", "answerable", "gate", "replaces")
 GENERATED = 0.3  # the weight in the ranker of the stores of facts, which would else crowd out real histories
@@ -118,7 +119,7 @@ def judge_examples(history: History, question: Json, ranking: Ranking, weight: f
     labels = {"confidence": any(right[:5])}
     if any(right[:10]) or not question["evidence"]:
         labels["answerable"] = any(right[:10])
-    if not ranking.read and (first or not question["evidence"]):
+    if not (ranking.read or history.set.startswith("facts")) and (first or not question["evidence"]):
         labels["gate"] = first
     emphasis: Callable[[str], float] = lambda job: 4 if job == "gate" and question["kind"] == "prompt" else 1  # noqa: E731
     found = signals(ranking)
@@ -133,7 +134,12 @@ def pair_examples(history: History, question: Json, ranking: Ranking, weight: fl
     if len(older) and question["evidence"]:
         refs = {place: record.ref for place, record in ranking.records.items()}
         labels = [refs[one] == f"{refs[other]}-old" for one, other in zip(older, newer, strict=True)]
-        yield example(history, question, columns, labels, weight)
+        made = example(history, question, columns, labels, weight)
+        yield made
+        if (is_first := older == ranking.order[0]).any():  # where a mistake changes the answer
+            yield replace(
+                made, features=made.features[is_first], labels=made.labels[is_first], weight=3 * weight
+            )
 
 
 def later_examples(bench: Bench, rankers: list[Network]) -> dict[str, list[Example]]:
@@ -172,7 +178,7 @@ def main() -> None:
     bench = Bench(parser(__doc__).parse_args())
     networks = {"ranker": fitted(list(ranker_examples(bench)), listwise, RANKER)}
     for job, examples in later_examples(bench, networks["ranker"]).items():
-        recipe = {"blend": BLEND, "replaces": PAIRS}.get(job, JUDGE)
+        recipe = {"blend": BLEND, "gate": GATE, "replaces": PAIRS}.get(job, JUDGE)
         networks[job] = fitted(examples, listwise if job == "blend" else pointwise, recipe)
     *folds, whole = ({job: each[fold] for job, each in networks.items()} for fold in range(FOLDS + 1))
     bench.keep_folds(folds)

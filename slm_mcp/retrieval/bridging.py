@@ -1,32 +1,42 @@
 """Chains of two notes: "Marta owns ledger_sync" leads a question about Marta's job to "ledger_sync runs at three"."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
-from slm_mcp.retrieval.query import Hit
-from slm_mcp.retrieval.ranking import Ranking
-from slm_mcp.text.entities import entities
-from slm_mcp.text.terms import terms
+import numpy as np
+
+from slm_mcp.retrieval.arrays import TINY
+from slm_mcp.retrieval.candidates import Candidates
+from slm_mcp.retrieval.wording import holds_any
+from slm_mcp.store.memories import Record
+from slm_mcp.text.entities import possible_names
 
 _COVERED = 0.9  # of the question's terms; a first hit that holds as many needs no second
-_READ = 500  # characters
+_GAIN = 0.1  # what each note must hold of them that the other does not
+_NEAR_ENDS = 5
+_SHORT = 500  # characters
+_COMMON = 4  # a name in more candidates than this links nothing in particular
 
 
-def with_bridge(ranking: Ranking, hits: list[Hit]) -> list[Hit]:
-    """Second comes the best note that shares a rare name with the first, if that leaves part of the question open."""
-    columns, first = ranking.candidates.columns, int(ranking.order[0])
-    if columns["is_turn"][first] or not columns["named"][first] or columns["covered"][first] >= _COVERED:
-        return hits
-    asked = {entity.terms for entity in ranking.candidates.question.entities}
-    offered = {entity.terms for entity in entities(hits[0].record.text[:_READ])} - asked
-    for place in ranking.order.tolist():
-        record = ranking.records[place]
-        is_far_end = columns["hopped"][place] and not (columns["named"][place] or columns["is_turn"][place])
-        if is_far_end and record != hits[0].record and _names_one(record.text, offered):
-            bridge = next((hit for hit in hits if hit.record == record), ranking.hit(place))
-            rest = [hit for hit in hits[1:] if hit is not bridge]
-            return [hits[0], replace(bridge, score=max([bridge.score, *(hit.score for hit in rest)])), *rest]
-    return hits
+def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
+    """The places of two notes that share a rare name and between them hold more of the question than the first hit."""
+    first = next(iter(leading))
+    if candidates.columns["is_turn"][first] or candidates.columns["covered"][first] >= _COVERED:
+        return []
+    least = candidates.columns["covered_softly"][first] + _GAIN
+    covered, near, far = max(_chains(candidates, leading), key=lambda found: found[0], default=(0, 0, 0))
+    return [near, far] if covered >= least else []
 
 
-def _names_one(text: str, names: set[tuple[str, ...]]) -> bool:
-    return any(map(set(terms(text[:_READ])).issuperset, names))
+def _chains(candidates: Candidates, leading: Mapping[int, Record]) -> Iterator[tuple[float, int, int]]:
+    columns, rarities = candidates.columns, candidates.pool.matches.rarities
+    weights = rarities / max(rarities.sum(), TINY)
+    on_subject = columns["note_of_another"] + columns["note_off_topic"] == 0
+    for near, record in list(leading.items())[:_NEAR_ENDS]:
+        if columns["is_turn"][near] or len(record.text) > _SHORT or not on_subject[near]:
+            continue
+        together = np.maximum(candidates.held, candidates.held[near]) @ weights
+        adds = np.minimum(together - columns["covered_softly"], together - together[near]) >= _GAIN
+        if (adds := adds & ~columns["is_turn"]).any():
+            for name in possible_names(record.text) - set(candidates.question.terms):
+                if (holders := holds_any([name], candidates.words)).sum() <= _COMMON:
+                    yield from ((together[far], near, far) for far in np.flatnonzero(holders * adds).tolist())

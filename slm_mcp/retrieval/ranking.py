@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval.arrays import Floats, Rows, best
+from slm_mcp.retrieval import bridging
+from slm_mcp.retrieval.arrays import Floats, Rows
 from slm_mcp.retrieval.candidates import Candidates, find
 from slm_mcp.retrieval.features import matrix
 from slm_mcp.retrieval.index import Indexes
@@ -13,8 +14,6 @@ from slm_mcp.retrieval.network import Network, shipped
 from slm_mcp.retrieval.query import Hit, Query
 from slm_mcp.store import memories
 from slm_mcp.store.memories import Record
-
-_HOPPED = 4  # kept however they score, since the far end of a chain may share no word with the question
 
 
 def feature_names() -> list[str]:
@@ -33,6 +32,7 @@ class Ranking:
     order: Rows
     records: dict[int, Record]
     overruled: dict[int, int]  # the place of the note that a rule knows to prevail
+    chain: list[int]  # the places of two notes that answer only together, or nothing
     read: dict[int, float] = field(default_factory=dict)  # the cross-encoder's logits
 
     def hit(self, place: int) -> Hit:
@@ -41,6 +41,17 @@ class Ranking:
         channels = {name: ranks[row] for name, ranks in pool.ranks.items() if row in ranks}
         offset = int(self.candidates.columns["passage_place"][place] * len(self.records[place].text))
         return Hit(self.records[place], float(self.scores[place]), self.features[place], channels, offset)
+
+    def with_chain(self, hits: list[Hit]) -> list[Hit]:
+        """The chain's notes follow the first hit."""
+        later = {hit.record.num: hit for hit in hits[1:]}
+        links = [
+            later.pop(hit.record.num, hit)
+            for hit in map(self.hit, self.chain)
+            if hit.record != hits[0].record
+        ]
+        score = min(max((hit.score for hit in [*links, *later.values()]), default=0), hits[0].score)
+        return [hits[0], *(replace(link, score=score) for link in links), *later.values()]
 
     def quoted_first(self) -> "Ranking":
         if not (quoted := self.candidates.quoted):
@@ -69,9 +80,15 @@ def rank(
         order += candidates.quoted
         places = {num: place for place, num in enumerate(nums.tolist())}
         overruled = {place: candidates.overruled[place] for place in order if place in candidates.overruled}
-        hopped = best(candidates.columns["hopped"], _HOPPED).tolist()
-        order = list(dict.fromkeys([*order, *overruled.values(), *hopped]))
-        records = {places[record.num]: record for record in memories.by_nums(db, nums[order].tolist())}
-    # A memory erased an instant ago can be in the index and not in the snapshot.
-    present = np.array(list(records), np.intp)
-    return Ranking(candidates, features, learned, scores, present, records, overruled) if records else None
+
+        def read(wanted: list[int]) -> dict[int, Record]:
+            found = memories.by_nums(db, nums[list(dict.fromkeys(wanted))].tolist()) if wanted else []
+            return {places[record.num]: record for record in found}
+
+        # A memory erased an instant ago can be in the index and not in the snapshot.
+        if not (records := read([*order, *overruled.values()])):
+            return None
+        chain = bridging.chain(candidates, records)
+        records |= read([place for place in chain if place not in records])
+    chain = chain if records.keys() >= set(chain) else []
+    return Ranking(candidates, features, learned, scores, np.array(list(records)), records, overruled, chain)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.models.reranker import Reranker
-from slm_mcp.retrieval import bridging, reflection, rereading
+from slm_mcp.retrieval import reflection, rereading
 from slm_mcp.retrieval.arrays import best
 from slm_mcp.retrieval.channels import semantic
 from slm_mcp.retrieval.confidence import chance, signals
@@ -32,6 +32,7 @@ _MOST = 12
 _MOST_FOR_ONE_FACT = 8
 _LEAST_ODDS = 1 / 30  # against the best hit, of one that is given when no limit is
 _LEAST_COVERED = 0.1
+_LONG = math.log1p(100) / 5  # 100 terms, as the feature has it
 _SIMILAR = 0.55
 
 
@@ -83,7 +84,7 @@ class _Search:
         hits = current_first(ranking, self.weights["replaces"], count)
         if query.limit is None:
             hits = [hit for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)]
-        hits = bridging.with_bridge(ranking, hits)[: query.limit]
+        hits = ranking.with_chain(hits)[: query.limit]
         return Found(hits, confidence, route=question.route, steps=steps)
 
     def _deep(self, query: Query, steps: list[str]) -> Found:
@@ -127,7 +128,18 @@ def _is_plain_match(ranking: Ranking) -> bool:
     candidates, leading = ranking.candidates, ranking.order[:5]
     held = candidates.pool.matches.rows == candidates.pool.rows[leading][:, None]
     dated = candidates.columns["in_period"][leading] + candidates.columns["tells_of_period"][leading]
-    return bool(dated.any() or held.sum(axis=1).max() >= max(len(candidates.question.terms), 1))
+    # A long text can hold the answer without the judge seeing it.
+    unread = (
+        (candidates.columns["named"][leading] == 1)
+        & (candidates.columns["length"][leading] > _LONG)
+        & ~candidates.columns["is_turn"][leading]
+    )
+    return bool(
+        ranking.chain
+        or dated.any()
+        or unread.any()
+        or held.sum(axis=1).max() >= max(len(candidates.question.terms), 1)
+    )
 
 
 def relevant(

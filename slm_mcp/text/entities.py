@@ -1,11 +1,12 @@
 """The people, files, symbols and technologies that a text names, found by their spelling."""
 
 import re
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from slm_mcp.text.english import STOP_WORDS
 from slm_mcp.text.related import are_common
-from slm_mcp.text.terms import HAN, terms
+from slm_mcp.text.terms import HAN, is_stop_term, terms
 
 EntityKind = Literal["file", "symbol", "technology", "name"]
 
@@ -42,7 +43,9 @@ _SURNAMES = (
 )
 # The nouns that end the Chinese name of a system or an organisation, and the characters that no such name holds.
 _HEADS = "服务|系统|平台|项目|模块|组件|集群|应用|网关|引擎|中心|中台|后台|公司"
-FUNCTION_CHARACTERS = "的了是在和与及或吗呢吧什么哪这那该我你他她它们个为把被给从由对向跟让要想请问谁都也就还有些各每"
+FUNCTION_CHARACTERS = (
+    "的了是在和与及或吗呢吧什么哪这那该我你他她它们个为把被给从由对向跟让要想请问谁都也就还有些各每"
+)
 _MENTION = re.compile(
     r"(?P<word>[A-Za-z_][A-Za-z0-9_]*+(?:[./-][A-Za-z0-9_]++)*+(?:\+\+|#)?)"
     r"|[《「“【](?P<title>[^《》「」“”【】\n]{2,20})[》」”】]"
@@ -52,6 +55,7 @@ _MENTION = re.compile(
     re.MULTILINE,
 )
 _CHINESE = re.compile(f"[{HAN}]")  # beside which a Latin word is a name, though it opens the sentence
+_DOUBTFUL = re.compile(rf"\b[A-Z][a-z]+\b|[{_SURNAMES}][{HAN}]", re.ASCII)
 _MARKERS: dict[str, EntityKind] = {"`": "symbol", "@": "name"}
 _MAX_NAME = 120
 
@@ -62,11 +66,21 @@ def entities(text: str) -> list[Entity]:
     for mention in _MENTION.finditer(text):
         name = _without_verbs(mention["headed"]) if mention["headed"] else mention[mention.lastgroup or 0]
         kind = _kind(name, text[max(mention.start() - 3, 0) : mention.start()]) if mention["word"] else "name"
-        if not kind and len(name) > 2 and _CHINESE.search(text, max(mention.start() - 2, 0), mention.end() + 2):
+        if (
+            not kind
+            and len(name) > 2
+            and _CHINESE.search(text, max(mention.start() - 2, 0), mention.end() + 2)
+        ):
             kind = None if name.islower() and name.isalpha() else "name"
         if kind and len(name) <= _MAX_NAME and (key := _key(name, kind)):
             found.setdefault(key, Entity(name, kind, key))
     return list(found.values())
+
+
+def possible_names(text: str) -> set[str]:
+    """A term for each entity, and for whatever else could be a name: a capitalised word, or a surname's pair."""
+    doubtful = (terms(word)[0] if word.isascii() else word for word in _DOUBTFUL.findall(text))
+    return {*(entity.terms[0] for entity in entities(text)), *filterfalse(is_stop_term, doubtful)}
 
 
 def _without_verbs(name: str) -> str:
