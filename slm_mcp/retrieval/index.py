@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
@@ -36,15 +36,18 @@ _STORED = np.dtype(
         ("speaker", "i4"),
     ]
 )
-_DERIVED = {"next": -1, "first_passage": -1, "passages": 0, "bits": 0}
+_DERIVED = ("next", "first_passage", "passages", "bits")
+_BLANK = {"previous": -1, "next": -1, "first_passage": -1}  # the others are 0
 _KEPT = 8
 _MANY = 5000
+_ROWS_AT_ONCE = 8192
 
 
 class Index:
     """Rows are memories by ascending number. `index[name]` is a column, in which -1 means no row."""
 
-    def __init__(self, projects: Sequence[int], model: str | None) -> None:
+    def __init__(self, store: Store, projects: Sequence[int], model: str | None) -> None:
+        self._store = store
         self.projects, self.model = projects, model
         self.space = Space()
         self.speakers: dict[str | None, int] = {None: 0}
@@ -98,43 +101,54 @@ class Index:
         self._postings.clear()
         if self._loaded and not changed:
             return
-        found, names = traits.layout(db, self.projects, changed if self._loaded else None)
-        for name in dict.fromkeys(names):
-            self.speakers.setdefault(name, len(self.speakers))
-        found["speaker"] = np.fromiter(map(self.speakers.__getitem__, names), np.int32)
-        del names
+        nums = traits.numbers(db, self.projects, changed if self._loaded else None)
         stale, _ = self.locate(np.fromiter(changed, np.int64))
         self["active"][stale] = self["superseded_at"][stale] = 0  # unless they are still there
-        self._put_rows(found)
-        nums = found["num"]
-        del found  # in a large store it is not small beside the vectors
-        if self.model:
-            self._put_vectors(db, self.model, nums, stale)
+        start = self._add_rows(nums[~self.locate(nums)[1]])
+        if self.model and len(nums) > _MANY:
+            stacks = _read_ahead(self._store, nums, self.model)
+            with ThreadPoolExecutor(1) as beside, contextlib.closing(stacks):
+                filling = beside.submit(self._fill_rows, db, nums, start)  # the two write different columns
+                self._put_vectors(stacks, stale)
+                filling.result()
+        else:
+            self._fill_rows(db, nums, start)
+            if self.model:
+                self._put_vectors(vectors.stacks(db, nums.tolist(), self.model), stale)
         self._group_lengths.clear()
         self._loaded = True
 
-    def _put_rows(self, found: dict[str, NDArray[Any]]) -> None:
-        rows, here = self.locate(found["num"])
-        start, fresh = len(self), ~here if here.any() else slice(None)
-        new = {name: values[fresh] for name, values in found.items()}
-        for name in _STORED.names or ():
-            if name not in ("previous", "event", "thread"):
-                self[name][rows] = found[name][here]
-            self._columns[name].extend(new[name])
-        for name, initial in _DERIVED.items():
-            self._columns[name].extend(np.full(len(new["num"]), initial))
-        for name in ("event", "thread"):  # if the first member was erased, the row after it stands in
-            self[name][start:] = np.searchsorted(self["num"], new[name])
-        previous, linked = self.locate(new["previous"])
-        following = start + np.flatnonzero(linked)
-        self["previous"][start:] = -1
-        self["previous"][following], self["next"][previous] = previous, following
+    def _add_rows(self, nums: NDArray[np.int64]) -> int:
+        """Blank ones. Returns the first of them."""
+        start = len(self)
+        for name, column in self._columns.items():
+            column.extend(nums if name == "num" else np.broadcast_to(_BLANK.get(name, 0), len(nums)))
+        return start
 
-    def _put_vectors(self, db: Connection, model: str, nums: NDArray[np.int64], stale: Rows) -> None:
+    def _fill_rows(self, db: Connection, nums: NDArray[np.int64], start: int) -> None:
+        for first in range(0, len(nums), _ROWS_AT_ONCE):
+            self._put_layout(traits.layout(db, nums[first : first + _ROWS_AT_ONCE].tolist()), start)
+
+    def _put_layout(self, layout: traits.Layout, start: int) -> None:
+        """Only the rows from `start` on are new, and have yet to be given their places among the others."""
+        found, names = layout
+        for name in dict.fromkeys(names):
+            self.speakers.setdefault(name, len(self.speakers))
+        found["speaker"] = np.fromiter(map(self.speakers.__getitem__, names), np.int32)
+        rows, _ = self.locate(found.pop("num"))
+        is_new = rows >= start
+        new = rows[is_new]
+        for name in ("event", "thread"):  # if the first member was erased, the row after it stands in
+            self[name][new] = np.searchsorted(self["num"], found.pop(name)[is_new])
+        previous, linked = self.locate(found.pop("previous")[is_new])
+        self["previous"][new[linked]], self["next"][previous] = previous, new[linked]
+        for name, values in found.items():
+            self[name][rows] = values
+
+    def _put_vectors(self, stacks: Iterator[vectors.Stack], stale: Rows) -> None:
         first, counts, bits = self["first_passage"], self["passages"], self["bits"]
         bits[stale] = 0
-        stacks = vectors.stacks(db, map(int, nums), model)
-        for stack in _read_ahead(stacks) if len(nums) > _MANY else stacks:
+        for stack in stacks:
             rows, sizes, passages = self.locate(stack.memories)[0], stack.passages, stack.vectors
             bits[rows] = stack.bits
             if counts[rows].any():
@@ -153,9 +167,13 @@ class Index:
             first[row], counts[row] = -1, 0
 
 
-def _read_ahead(stacks: Iterator[vectors.Stack]) -> Iterator[vectors.Stack]:
-    """SQLite reads the next on another core while this one is put in place."""
-    with ThreadPoolExecutor(1) as reader:
+def _read_ahead(store: Store, nums: NDArray[np.int64], model: str) -> Generator[vectors.Stack, None, None]:
+    """SQLite reads the next on another core while this one is put in place.
+
+    The snapshot is its own. Whatever is newer in it is among the changes that the next use reads again.
+    """
+    with store.read() as db, ThreadPoolExecutor(1) as reader:
+        stacks = vectors.stacks(db, map(int, nums), model)
         coming = reader.submit(lambda: next(stacks, None))
         while stack := coming.result():
             coming = reader.submit(lambda: next(stacks, None))
@@ -178,7 +196,7 @@ class Indexes:
         with self._lock:
             index = self._open.pop(key, None)
             if index is None or index.model != model:
-                index = Index(key, model)
+                index = Index(self._store, key, model)
             self._open[key] = index
             if len(self._open) > _KEPT:
                 self._open.popitem(last=False)

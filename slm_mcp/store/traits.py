@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.store.database import Connection, column, each, integers, rows
+from slm_mcp.store.database import Connection, column, each, integers, rows, scalar
 from slm_mcp.text.dates import periods
 from slm_mcp.text.manner import MANNERS, hashed, manner
 from slm_mcp.text.terms import is_stop_term
@@ -121,37 +121,42 @@ def _opens_event(record: "Record", words: bytes, earlier: list[_Earlier]) -> boo
     return len(own & before) < _SAME_TOPIC * math.sqrt(len(own) * len(before))
 
 
-def layout(db: Connection, projects: Sequence[int], nums: Iterable[int] | None) -> Layout:
-    """Of the projects, or of `nums` in them, by ascending number.
-
-    SQLite joins each column into one text, which is several times as fast as making Python objects of rows.
-    """
+def numbers(db: Connection, projects: Sequence[int], nums: Iterable[int] | None) -> NDArray[np.int64]:
+    """The projects' memories, or those of `nums` in them, ascending."""
     listed = "IN (SELECT value FROM json_each(?))"
-    where, values = f"+project {listed}", [each(projects)]
+    where, values = f"project {listed}", [each(projects)]
     if nums is not None:
-        where, values = f"{where} AND num {listed}", [*values, each(nums)]
-    elif not _is_most_of_store(db, projects):
-        where = f"num IN (SELECT num FROM memories WHERE project {listed})"
+        where, values = f"+{where} AND num {listed}", [*values, each(nums)]
+    return np.sort(integers(scalar(db, f"SELECT group_concat(num) FROM memories WHERE {where}", *values)))
+
+
+def layout(db: Connection, nums: Iterable[int]) -> Layout:
+    """SQLite joins each column into one text, which is several times as fast as making Python objects of rows."""
     joined = ", ".join(f"group_concat({expression})" for expression in _LAYOUT.values())
-    sql = f"SELECT {joined}, json_group_array(speaker) FROM memories CROSS JOIN traits ON memory = num WHERE {where}"
-    *texts, speakers = rows(db, sql, *values)[0]
+    sql = f"""SELECT {joined}, json_group_array(speaker)
+              FROM json_each(?) CROSS JOIN memories ON num = value CROSS JOIN traits ON memory = num"""
+    *texts, speakers = rows(db, sql, each(nums))[0]
     columns: dict[str, NDArray[Any]] = {name: integers(texts.pop(0)) for name in _LAYOUT}
     for name in ("at", "superseded_at"):
         columns[name] = columns[name] / 1e6
     return Layout(columns, json.loads(speakers))
 
 
-def _is_most_of_store(db: Connection, projects: Sequence[int]) -> bool:
-    """Judged by a sample. Then reading the whole table is quicker than going by the index."""
-    sample = """SELECT project FROM json_each(?) CROSS JOIN memories
-                ON num = (SELECT max(num) FROM memories) * value / 16"""
-    return sum(project in projects for project in column(db, sample, each(range(1, 17)))) > 8
-
-
 def wording(db: Connection, nums: Iterable[int]) -> dict[int, tuple[bytes, bytes]]:
     """The manner and the hashed words of each memory."""
     sql = "SELECT memory, manner, words FROM json_each(?) CROSS JOIN traits ON memory = value"
     return {num: (manner, words) for num, manner, words in db.execute(sql, (each(nums),))}
+
+
+def note_words(
+    db: Connection, projects: Sequence[int], nums: Iterable[int] | None
+) -> list[tuple[int, bytes]]:
+    """The hashed words of the projects' active notes: of all, or of those among `nums`."""
+    source = "memories" if nums is None else "json_each(?2) CROSS JOIN memories ON num = value"
+    sql = f"""SELECT num, words FROM {source} CROSS JOIN traits ON memory = num
+              WHERE project IN (SELECT value FROM json_each(?1)) AND kind != 'episode' AND +kind != 'summary'
+              AND status = 'active'"""
+    return rows(db, sql, each(projects), *([] if nums is None else [each(nums)]))
 
 
 def conversation(db: Connection, record: "Record") -> list[tuple[int, int]]:
