@@ -162,7 +162,7 @@ def test_a_due_backup_waits_until_the_daemon_has_started(slm, monkeypatch):
         if len(seen) == 2:
             raise InterruptedError
 
-    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: now[0], sleep=lambda _: None))
     monkeypatch.setattr(slm.engine.work, "wait", sleep)
     with pytest.raises(InterruptedError):
         worker.run(slm.engine)
