@@ -18,6 +18,8 @@ from slm_mcp.models.fetch import Progress, is_cached
 from slm_mcp.models.loader import Loading, cache_folder
 from slm_mcp.retrieval.index import Indexes
 from slm_mcp.retrieval.space import background
+from slm_mcp.retrieval.twins import Twins
+from slm_mcp.store import jobs
 from slm_mcp.store.database import Store
 from slm_mcp.store.schema import migrations_in
 
@@ -37,6 +39,7 @@ class Engine:
         self.config = ConfigFile(home / "config.toml")
         self.store = Store(home / "memory.db", backups=home / "backups")
         self.indexes = Indexes(self.store)
+        self.twins = Twins(self.store)
         self.learning = Store(home / "learning.db", migrations_in("learning_migrations"))
         self.habits = Reader(self.store, self.learning)
         self.journal = Journal(self.store)
@@ -50,6 +53,7 @@ class Engine:
         self._embedder: tuple[tuple[str, int], Loading[Embedder], bool] | None = None
         self._adopted: str | None = None
         self._embedding = threading.Lock()
+        self._promised: set[int] = set()
         self._calls = 0
         self._quiet = threading.Condition()
         self._parts: dict[Callable[..., Any], Any] = {}
@@ -101,11 +105,35 @@ class Engine:
             self._adopted = model.id
         return model
 
+    def embedder_trouble(self) -> str | None:
+        """The model's state, unless it is ready or is being read from the disk, for which a search would wait."""
+        loading = self.embedder_loading()
+        is_coming = self._embedder and self._embedder[2] and not loading.done.is_set()
+        return None if loading.model or is_coming else loading.state
+
     def embed_waiting(self) -> int:
         """Embed one batch of the queue, and return its size."""
         embedder = self.embedder(wait=False)
         with self._embedding:
-            return embedding.embed_waiting(self.store, embedder) if embedder else 0
+            return embedding.embed_waiting(self.store, embedder, list(self._promised)) if embedder else 0
+
+    def promise_vector(self, num: int) -> None:
+        """The next search is to find this memory by meaning. A writer that outruns the model is made to wait."""
+        self._promised.add(num)
+        if len(self._promised) > embedding.BATCH and len(self._unkept()) > embedding.BATCH:
+            self.embed_waiting()
+
+    def keep_promises(self) -> None:
+        promised = set(self._promised)  # those made from here on are a later search's
+        while promised and promised & self._unkept() and self.embed_waiting():
+            pass
+
+    def _unkept(self) -> set[int]:
+        promised = set(self._promised)
+        with self.store.read() as db:
+            waiting = set(jobs.among(db, jobs.EMBED, promised))
+        self._promised -= promised - waiting
+        return waiting
 
     @contextlib.contextmanager
     def foreground(self) -> Iterator[None]:
@@ -134,6 +162,7 @@ class Engine:
         """Drop what is cached of the store, after its file has been replaced."""
         self.resets += 1
         self.indexes.clear()
+        self.twins.clear()
         self._adopted = None
         self.work.set()
 

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from slm_hooks.errors import SlmError
@@ -34,13 +35,15 @@ class Place:
     branch: str | None = None
 
 
-def _read(path: Path) -> str:
+def _read(folder: str, name: str) -> str:
     try:
-        return path.read_text(encoding="utf-8", errors="replace").strip()
+        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+            return file.read().decode(errors="replace").strip()
     except OSError:
         return ""
 
 
+@lru_cache(64)
 def remote_name(config: str) -> str | None:
     """Host and path of the main remote, the same over SSH and HTTPS, and without credentials."""
     urls = dict(_REMOTE.findall(config))
@@ -51,20 +54,30 @@ def remote_name(config: str) -> str | None:
     return f"{hosted[1]}/{hosted[2]}".lower() if hosted else None
 
 
-def _repository(root: Path) -> Place | None:
-    marker = root / ".git"
-    if not os.path.exists(marker):
+def _repository(root: str) -> Place | None:
+    """Every call comes through here, so paths are strings, which cost a quarter as much."""
+    own = os.path.join(root, ".git")
+    if not os.path.exists(own):
         return None
-    own = marker if marker.is_dir() else root / _read(marker).removeprefix("gitdir: ")
-    if not (head := _read(own / "HEAD")):
+    if not os.path.isdir(own):
+        own = os.path.join(root, _read(root, ".git").removeprefix("gitdir: "))
+    if not (head := _read(own, "HEAD")):
         return None
-    common = (own / _read(own / "commondir")).resolve()
+    common = os.path.realpath(os.path.join(own, _read(own, "commondir")))
     # Git writes this file once, when the repository is made. An inode alone is soon reused.
-    description = common / "description"
-    born = description.stat().st_mtime_ns if description.exists() else None
-    folder = common.parent if common.name == ".git" else common
-    checkout = Checkout(str(folder), born, str(common.stat().st_ino), remote_name(_read(common / "config")))
-    return Place(root, checkout, head.partition("refs/heads/")[2] or None)
+    description = os.path.join(common, "description")
+    born = os.stat(description).st_mtime_ns if os.path.exists(description) else None
+    folder = os.path.dirname(common) if os.path.basename(common) == ".git" else common
+    checkout = Checkout(folder, born, str(os.stat(common).st_ino), remote_name(_read(common, "config")))
+    return Place(Path(root), checkout, head.partition("refs/heads/")[2] or None)
+
+
+@lru_cache(64)
+def _in_projects(start: str, home: str) -> tuple[str, ...]:
+    """`start` and the folders above it, short of the home folder, those above that, and the root."""
+    real_home, path = Path(home).resolve(), Path(start)
+    outside = {real_home, *real_home.parents, Path(path.anchor)}
+    return tuple(str(folder) for folder in (path, *path.parents) if folder not in outside)
 
 
 def locate(folder: str | None) -> Place | None:
@@ -73,14 +86,12 @@ def locate(folder: str | None) -> Place | None:
         return None
     if not os.path.isabs(folder):
         raise SlmError(f"the project must be given as an absolute path, not {folder!r}")
-    start, home = Path(folder).resolve(), Path.home().resolve()
-    outside = {home, *home.parents, Path(start.anchor)}
-    if start in outside:
+    folders = _in_projects(os.path.realpath(folder), os.path.expanduser("~"))
+    if not folders:
         return None
-    for candidate in (start, *start.parents):
-        if candidate not in outside and (place := _repository(candidate)):
-            return place
-    return Place(start, Checkout(str(start)))
+    return next(filter(None, map(_repository, folders)), None) or Place(
+        Path(folders[0]), Checkout(folders[0])
+    )
 
 
 def project_at(store: Store, folder: str | None) -> Project:
@@ -88,7 +99,7 @@ def project_at(store: Store, folder: str | None) -> Project:
     place = locate(folder)
     if place is None:
         return Project(UNFILED, "no project", None)
-    name = Path(place.checkout.folder).name
+    name = os.path.basename(place.checkout.folder)
     with store.read() as db:
         num = projects.recorded(db, place.checkout)
     if num is None:

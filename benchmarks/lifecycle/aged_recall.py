@@ -62,14 +62,15 @@ def _phrases(bench: Bench, history: Json, aged: list[int], chance: random.Random
     """Runs of words that only one memory holds, from memories of every tier."""
     with bench.engine.store.read() as db:
         records = memories.by_nums(db, aged[:_PHRASES])
-    found = []
+    found, texts = [], [" ".join(memory["text"].lower().split()) for memory in history["memories"]]
     for record in records:
         words, gap = (
-            (record.text.split(" "), " ") if foreign_share(record.text) < 0.3 else (list(record.text), "")
+            (record.text.split(), " ") if foreign_share(record.text) < 0.3 else (list(record.text), "")
         )
         size = _PHRASE_WORDS * (1 if gap else 3)
         start = chance.randint(0, max(len(words) - size, 0))
         phrase = gap.join(words[start : start + size])
-        if sum(phrase in memory["text"] for memory in history["memories"]) == 1:
-            found.append(float(record.ref in _refs(bench, phrase)))
+        if sum(phrase.lower() in text for text in texts) == 1:
+            # Without quotation marks a question is answered, not looked for.
+            found.append(float(record.ref in _refs(bench, f'"{phrase}"' if phrase[-1] in "?？" else phrase)))
     return found

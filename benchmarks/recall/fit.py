@@ -1,4 +1,4 @@
-"""Fit the ranker, the cross-encoder's blend and the four judges, and write the weights that ship.
+"""Fit the ranker, the cross-encoder's blend and the judges, and write the weights that ship.
 
     python -m benchmarks.recall.fit --work FOLDER SET.jsonl.gz...
 
@@ -20,6 +20,7 @@ from benchmarks.recall.histories import FOLDS, PROJECT, History, Json, as_query,
 from benchmarks.recall.training import Gradient, Recipe, fit, listwise, pointwise
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.retrieval import rereading, succession
+from slm_mcp.retrieval.abstention import could_mislead
 from slm_mcp.retrieval.arrays import Floats
 from slm_mcp.retrieval.candidates import find
 from slm_mcp.retrieval.confidence import signals
@@ -30,10 +31,10 @@ from slm_mcp.text.entities import entities
 
 RANKER = Recipe(members=6, units=16, steps=800, decay=0.005, noise=0.2)
 BLEND = Recipe(members=2, units=8, steps=600, decay=0.002, noise=0.05)
-JUDGE = Recipe(members=4, units=16, steps=1200, batch=256, decay=0.001, noise=0.07)
-GATE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
+ON_SUBJECT = Recipe(members=4, units=16, steps=1200, batch=256, decay=0.001, noise=0.07)
+JUDGE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
 PAIRS = Recipe(members=4, units=16, steps=1500, decay=0.0003, noise=0.05)
-JUDGES = ("confidence", "answerable", "gate", "replaces")
+JUDGES = ("confidence", "answerable", "on_subject", "gate", "replaces")
 GENERATED = 0.3  # the weight in the ranker of the stores of facts, which would else crowd out real histories
 KEYWORD_ONLY = 0.15  # the weight of each question's repeat without a model, which keeps that mode usable
 
@@ -116,13 +117,19 @@ def judge_examples(history: History, question: Json, ranking: Ranking, weight: f
     right = [ranking.records[place].ref in question["evidence"] for place in ranking.order.tolist()]
     # Finding the outdated twin is finding the topic; putting its successor first is a later stage's job.
     first = (ranking.records[int(ranking.order[0])].ref or "").removesuffix("-old") in question["evidence"]
-    labels = {"confidence": any(right[:5])}
-    if any(right[:10]) or not question["evidence"]:
-        labels["answerable"] = any(right[:10])
-    if not (ranking.read or history.set.startswith("facts")) and (first or not question["evidence"]):
-        labels["gate"] = first
+    found, labels = signals(ranking), {}
+    is_clear = any(right[:10]) or not question["evidence"]
+    if is_clear and could_mislead(ranking, found):
+        labels["on_subject"] = any(right[:10])
+    if not history.set.startswith(
+        "facts"
+    ):  # half of their questions are near misses, which real ones are not
+        labels["confidence"] = any(right[:5])
+        if is_clear:
+            labels["answerable"] = any(right[:10])
+        if not ranking.read and (first or not question["evidence"]):
+            labels["gate"] = first
     emphasis: Callable[[str], float] = lambda job: 4 if job == "gate" and question["kind"] == "prompt" else 1  # noqa: E731
-    found = signals(ranking)
     return {
         job: example(history, question, found, [label], weight * emphasis(job))
         for job, label in labels.items()
@@ -178,7 +185,7 @@ def main() -> None:
     bench = Bench(parser(__doc__).parse_args())
     networks = {"ranker": fitted(list(ranker_examples(bench)), listwise, RANKER)}
     for job, examples in later_examples(bench, networks["ranker"]).items():
-        recipe = {"blend": BLEND, "gate": GATE, "replaces": PAIRS}.get(job, JUDGE)
+        recipe = {"blend": BLEND, "on_subject": ON_SUBJECT, "replaces": PAIRS}.get(job, JUDGE)
         networks[job] = fitted(examples, listwise if job == "blend" else pointwise, recipe)
     *folds, whole = ({job: each[fold] for job, each in networks.items()} for fold in range(FOLDS + 1))
     bench.keep_folds(folds)

@@ -38,6 +38,7 @@ STEPS: dict[str, Step] = {
 _FIRST_STEPS = {name: step for name, step in STEPS.items() if step is not back_up_when_due}
 _START_SECONDS = 15.0
 _RETRY_SECONDS = 60.0
+_GATHER_SECONDS = 0.02  # lets the writer's reply go out first, and a burst of writes share one round
 
 
 def run_steps(engine: Engine, steps: dict[str, Step] = STEPS) -> bool:
@@ -65,3 +66,4 @@ def run(engine: Engine) -> None:
         steps, pause = (_FIRST_STEPS, left) if left > 0 else (STEPS, _RETRY_SECONDS)
         if not run_steps(engine, steps):
             engine.work.wait(pause)
+            time.sleep(_GATHER_SECONDS)

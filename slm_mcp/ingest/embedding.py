@@ -1,7 +1,7 @@
 """Giving stored memories their vectors."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.store import jobs, memories, vectors
@@ -27,10 +27,11 @@ def adopt(store: Store, embedder: Embedder, now: float) -> None:
         vectors.adopt(db, embedder.id, now)
 
 
-def embed_waiting(store: Store, embedder: Embedder) -> int:
+def embed_waiting(store: Store, embedder: Embedder, first: Collection[int] = ()) -> int:
     """Work off one small batch of the queue, and return its size. A memory that keeps failing is set aside."""
     with store.read() as db:
-        batch = _fitting(memories.by_nums(db, jobs.waiting(db, jobs.EMBED, BATCH)))
+        nums = jobs.among(db, jobs.EMBED, first)[:BATCH] or jobs.waiting(db, jobs.EMBED, BATCH)
+        batch = _fitting(memories.by_nums(db, nums))
     if not batch:
         return 0
     results = zip(batch, _embed(embedder, batch), strict=True)

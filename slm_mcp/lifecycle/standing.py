@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from slm_mcp.ingest.saving import Draft
 from slm_mcp.retrieval.arrays import Floats
+from slm_mcp.retrieval.query import Adjust
 from slm_mcp.store import usage
 from slm_mcp.store.database import Connection
 from slm_mcp.store.trust import USER, Trust, called_wrong
@@ -15,6 +16,13 @@ from slm_mcp.store.trust import USER, Trust, called_wrong
 _FADED = {32: 0.0, 8: -0.05, 4: -0.1, 2: -0.15, 0: -0.15}
 _IMPORTANCE = 0.6
 _WRONG = -2.0
+
+
+def adjustment(learnt: Floats | None) -> Adjust:
+    """The priors, and what has been learnt from the user's feedback, if anything."""
+    return lambda db, nums, features, scores: (
+        scores + priors(db, nums) + (0 if learnt is None else features @ learnt)
+    )
 
 
 def priors(db: Connection, nums: NDArray[np.int64]) -> Floats:

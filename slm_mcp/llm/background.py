@@ -45,8 +45,11 @@ class Reader:
         if not (llm.is_on and llm.background):
             self._engine.troubles.pop(TROUBLE, None)
             return
-        is_resting = llm == self._failed_with and time.monotonic() < self._resume_at
-        if not (is_resting or access.closed or (self._thread and self._thread.is_alive())):
+        if access.closed or (
+            self._thread and self._thread.is_alive()
+        ):  # first, since a failure ends the thread
+            return
+        if llm != self._failed_with or time.monotonic() >= self._resume_at:
             self._thread = threading.Thread(target=self._run, daemon=True)
             self._thread.start()
 
@@ -153,6 +156,7 @@ class Reader:
         engine, embedder = self._engine, self._engine.embedder()
         if embedder is None or note.status != "active":
             return []
+        engine.keep_promises()
         vectors = embedder.documents([embedded_text(note.text, note.speaker)])[0]
         alike = similar(engine.indexes, embedder, note, vectors, [note.project])
         with engine.store.read() as db:

@@ -28,7 +28,7 @@ def deepened(inquiry: Inquiry, found: Found) -> Found:
     first = [
         replace(listed[record.num], score=top)
         if record.num in listed
-        else Hit(record, top, unranked, {"llm": 1})
+        else Hit(record, top, unranked, lambda: {"llm": 1})
         for record in cited
         if record.num in listed or record in admitted
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -39,8 +39,12 @@ class Call:
         return project
 
     @cached_property
+    def _own_zone(self) -> tzinfo | None:
+        return tz.gettz(self.sender.zone) if self.sender.zone else None
+
+    @cached_property
     def zone(self) -> tzinfo:
-        return (self.sender.zone and tz.gettz(self.sender.zone)) or tz.tzlocal()
+        return self._own_zone or tz.tzlocal()
 
     @property
     def actor(self) -> Actor:
@@ -53,7 +57,7 @@ class Call:
 
     def moment(self, seconds: float) -> datetime:
         """A stored time, as the sender should see it."""
-        return datetime.fromtimestamp(int(seconds), self.zone)
+        return datetime.fromtimestamp(int(seconds), UTC).astimezone(self._own_zone)
 
     def path(self, given: str) -> Path:
         """A path as the sender meant it."""

@@ -58,7 +58,7 @@ class Entry(BaseModel):
 
     @cached_property
     def heading(self) -> str:
-        return printable(f"[{self.id}] {self.at:%Y-%m-%d} {self.kind} ({self.labels}):")
+        return printable(f"[{self.id}] {self.at.date()} {self.kind} ({self.labels}):")
 
     def line(self, budget: int | None = None) -> str:
         """Further lines are indented, so that a memory's text cannot pass for another entry."""
@@ -85,6 +85,8 @@ def entries(call: Call, records: Sequence[Record]) -> list[Entry]:
 
 
 def _marks(call: Call, records: Sequence[Record]) -> list[list[str]]:
+    if not records:
+        return []
     stale = call.engine.part(Anchors).marks(call.project, records)
     marks = [[stale[record.num]] if record.num in stale else [] for record in records]
     with call.engine.store.read() as db:

@@ -131,7 +131,7 @@ def _results(call: Call, hits: list[Hit], explain: bool) -> list[Result]:
     for entry, hit in zip(entry_fields(call, [hit.record for hit in hits]), hits, strict=True):
         if hit.newer and not any(hit.newer in mark for mark in entry["marks"]):
             entry["marks"].append(f"may be outdated: see {hit.newer}")
-        channels = hit.channels if explain else None
+        channels = hit.channels() if explain else None
         results.append(Result(**entry, score=round(hit.score, 4), offset=hit.offset, channels=channels))
     return results
 

@@ -5,13 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from slm_mcp.ingest import saving
-from slm_mcp.ingest.embedding import embedded_text
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Time, Tool, operation
-from slm_mcp.retrieval.search import similar
 from slm_mcp.sessions.anchoring import Linker
-from slm_mcp.store import claims, memories, vectors
+from slm_mcp.store import claims, memories
 from slm_mcp.store.memories import NoteKind, Status
 from slm_mcp.store.projects import GLOBAL, UNFILED
 from slm_mcp.text.moments import seconds
@@ -102,22 +100,21 @@ def remember(
 
 
 def store_note(call: Call, draft: saving.Draft) -> Remembered:
-    """Save it with its vector, and find the notes that it may contradict."""
+    """Save it, and find the notes that it may contradict. Its vector is left to the job loop or the next search."""
     engine, project = call.engine, call.project
     prepared = saving.prepare(draft)
-    embedder = engine.embedder()
-    passages = embedder.documents([embedded_text(prepared.draft.text, None)])[0] if embedder else None
     with engine.store.write() as db:
         record, outcome, replaced = saving.save(db, call.actor, prepared)
-        if embedder and passages is not None:
-            vectors.put(db, record.num, embedder.id, passages)
         rivals = memories.by_nums(db, claims.rivals(db, record.num)[:_MOST_SIMILAR])
     engine.part(Linker).note_saved(project, record)
-    alike, degraded = [], []
-    if embedder and passages is not None:
-        alike = similar(engine.indexes, embedder, record, passages, project.visible)
-    else:
-        degraded = [f"found by keyword only for now: the model is {engine.embedder_loading().state}"]
+    alike = []
+    if twins := engine.twins.of(record.num, project.visible, _MOST_SIMILAR):
+        with engine.store.read() as db:
+            alike = memories.by_nums(db, twins)
+    state = engine.embedder_trouble()
+    degraded = [f"found by keyword only for now: the model is {state}"] if state else []
+    if not state:
+        engine.promise_vector(record.num)
     scopes = {GLOBAL: "global", UNFILED: "outside any project; save it as global for projects to see it"}
     return Remembered(
         id=record.id,

@@ -2,21 +2,14 @@
 
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.embedding import BATCH
-from slm_mcp.lifecycle.standing import priors
+from slm_mcp.lifecycle.standing import adjustment
 from slm_mcp.models.reranker import Reranker
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.reranking import Reranking
-from slm_mcp.retrieval.arrays import Floats
-from slm_mcp.retrieval.search import Found, Hit, Query, relevant, search
+from slm_mcp.retrieval.search import SURE, Found, Hit, Query, relevant, search
 from slm_mcp.store import jobs
-from slm_mcp.store.database import Connection
-
-_SURE = 0.7  # the confidence from which a first result counts as used
 
 
 class Searcher:
@@ -25,6 +18,7 @@ class Searcher:
         self._engine = engine = call.engine
         self._embedder = engine.embedder()
         self._learnt = engine.adaptation.weights
+        self._adjust = adjustment(self._learnt)
         self.degraded = (
             _catch_up(engine)
             if self._embedder
@@ -43,15 +37,9 @@ class Searcher:
     def note_shown(self, found: Found) -> None:
         """A sure first result was used, and feedback on any of them can teach the ranker."""
         engine, project, now = self._engine, self._call.project.num, self._engine.clock()
-        used = found.hits[:1] if found.confidence >= _SURE else []
+        used = found.hits[:1] if found.confidence >= SURE else []
         engine.journal.note(project, [hit.record.num for hit in used], now)
         engine.adaptation.note_search(project, found.hits, self._learnt, now)
-
-    def _adjust(self, db: Connection, nums: NDArray[np.int64], features: Floats, scores: Floats) -> Floats:
-        adjusted: Floats = (
-            scores + priors(db, nums) + (0 if self._learnt is None else features @ self._learnt)
-        )
-        return adjusted
 
     def _reranker(self, query: Query) -> Reranker | None:
         if self._embedder is None:
@@ -66,6 +54,7 @@ class Searcher:
 
 def _catch_up(engine: Engine) -> list[str]:
     """Embed a short queue now, so that what was just saved is found by meaning. A long one is only reported."""
+    engine.keep_promises()
     with engine.store.read() as db:
         waiting = len(jobs.waiting(db, jobs.EMBED, BATCH + 1))
     if waiting > BATCH:

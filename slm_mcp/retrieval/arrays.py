@@ -62,8 +62,19 @@ def unit(vectors: Floats) -> Floats:
     return scaled
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """Ascending. This and `middle` are for short arrays, where numpy's own spend most of their time on options."""
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def middle(values: NDArray[Any]) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
 def run_starts(keys: NDArray[Any]) -> Rows:
     """Where each run of equal keys begins."""
-    changes = np.ones(len(keys), bool)
-    changes[1:] = keys[1:] != keys[:-1]
-    return np.flatnonzero(changes)
+    changes = np.empty(len(keys), bool)
+    changes[:1] = True
+    np.not_equal(keys[1:], keys[:-1], out=changes[1:])
+    return changes.nonzero()[0]

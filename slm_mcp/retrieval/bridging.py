@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import TINY
+from slm_mcp.retrieval.arrays import TINY, Floats
 from slm_mcp.retrieval.candidates import Candidates
 from slm_mcp.retrieval.wording import holds_any
 from slm_mcp.store.memories import Record
@@ -22,20 +22,24 @@ def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
     first = next(iter(leading))
     if candidates.columns["is_turn"][first] or candidates.columns["covered"][first] >= _COVERED:
         return []
-    least = candidates.columns["covered_softly"][first] + _GAIN
-    covered, near, far = max(_chains(candidates, leading), key=lambda found: found[0], default=(0, 0, 0))
-    return [near, far] if covered >= least else []
+    matches = candidates.pool.matches
+    weights = matches.rarities * (matches.holders > 0)
+    weights /= max(weights.sum(), TINY)
+    found = _chains(candidates, leading, weights)
+    covered, near, far = max(found, key=lambda chain: chain[0], default=(0, 0, 0))
+    return [near, far] if covered >= candidates.held[first] @ weights + _GAIN else []
 
 
-def _chains(candidates: Candidates, leading: Mapping[int, Record]) -> Iterator[tuple[float, int, int]]:
-    columns, rarities = candidates.columns, candidates.pool.matches.rarities
-    weights = rarities / max(rarities.sum(), TINY)
+def _chains(
+    candidates: Candidates, leading: Mapping[int, Record], weights: Floats
+) -> Iterator[tuple[float, int, int]]:
+    columns, alone = candidates.columns, candidates.held @ weights
     on_subject = columns["note_of_another"] + columns["note_off_topic"] == 0
     for near, record in list(leading.items())[:_NEAR_ENDS]:
         if columns["is_turn"][near] or len(record.text) > _SHORT or not on_subject[near]:
             continue
         together = np.maximum(candidates.held, candidates.held[near]) @ weights
-        adds = np.minimum(together - columns["covered_softly"], together - together[near]) >= _GAIN
+        adds = np.minimum(together - alone, together - alone[near]) >= _GAIN
         if (adds := adds & ~columns["is_turn"]).any():
             for name in possible_names(record.text) - set(candidates.question.terms):
                 if (holders := holds_any([name], candidates.words)).sum() <= _COMMON:

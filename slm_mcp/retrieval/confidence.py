@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import TINY, softmax
+from slm_mcp.retrieval.arrays import TINY, middle, softmax
 from slm_mcp.retrieval.network import Network
 from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.text.entities import Entity
@@ -30,6 +30,8 @@ _OF_THE_HIT = (
     "near_period",
     "is_turn",
     "phrase",
+    "covered_before",
+    "covered_after",
     "topic_covered",
     "asked_covered",
     "nearest_related",
@@ -50,7 +52,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
     found = {name: columns[name][place] for name in _OF_THE_HIT} | {
         "share": shares[place],
         "leading_share": shares[leading].sum(),
-        "lead_over_the_rest": (ranking.learned[place] - np.median(ranking.learned)) / 5,
+        "lead_over_the_rest": (ranking.learned[place] - middle(ranking.learned)) / 5,
         "best_cosine": columns["cosine"].max(),
         "best_covered": columns["covered_softly"][leading].max(),
         "matched_weight": np.log1p(columns["covered"][place] * len(question.terms)),
@@ -112,7 +114,8 @@ def _left_open(ranking: Ranking, place: int) -> dict[str, float]:
 
 def _is_coined(entity: Entity) -> bool:
     """A name that is no English word cannot be there in other words, as "GDPR" or "Postgres" might."""
-    return not (entity.name.isupper() or are_common(entity.terms[:1])[0])
+    is_word = entity.name.isascii() and are_common(entity.terms)[0]
+    return not (is_word or entity.name.isupper() or entity.kind == "file")
 
 
 def chance(judge: Network, found: Signals) -> float:

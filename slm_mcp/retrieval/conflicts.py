@@ -1,6 +1,6 @@
 """Of two notes that conflict, the current one comes first."""
 
-from dataclasses import replace
+import numpy as np
 
 from slm_mcp.retrieval import succession
 from slm_mcp.retrieval.features import matrix
@@ -8,8 +8,12 @@ from slm_mcp.retrieval.network import Network
 from slm_mcp.retrieval.query import Hit
 from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.store.trust import USER
+from slm_mcp.text.claims import claim
 
 _REPLACES_ABOVE = 0.35
+# Notes saved together are mostly siblings, unless the later one says that something changed.
+_SITTING, _IN_ONE_SITTING_ABOVE = 3600.0, 0.85
+_DISCREDITED = 1.5  # logits, which a note loses by being called wrong
 
 
 def current_first(ranking: Ranking, judge: Network, count: int) -> list[Hit]:
@@ -27,9 +31,7 @@ def current_first(ranking: Ranking, judge: Network, count: int) -> list[Hit]:
         for member in reversed(chain):
             if member not in hits:
                 newer_id = ranking.records[guessed[member]].id if member in guessed else None
-                hits[member] = replace(
-                    ranking.hit(member), score=float(ranking.scores[place]), newer=newer_id
-                )
+                hits[member] = ranking.hit(member, ranking.scores.item(place), newer_id)
         if len(hits) >= count:
             break
     return list(hits.values())[:count]
@@ -41,10 +43,29 @@ def _successors(ranking: Ranking, judge: Network) -> dict[int, int]:
     if not len(earlier):
         return {}
     chances = judge.chances(matrix(columns, judge.names, len(earlier)))
+    # Where both answer the question alike, putting the later first by mistake costs little.
+    chances = np.where(columns["both_answer"], np.sqrt(chances), chances)
     found = {}
     for chance, one, other in sorted(zip(chances.tolist(), earlier.tolist(), later.tolist(), strict=True)):
-        older, newer = ranking.records[one], ranking.records[other]
-        has_standing = newer.source in (older.source, USER) and other not in ranking.overruled
-        if chance > _REPLACES_ABOVE and has_standing and not (older.key and newer.key):  # two keys name two subjects
+        is_hasty = ranking.records[other].at - ranking.records[one].at < _SITTING
+        least = (
+            _IN_ONE_SITTING_ABOVE
+            if is_hasty and not ranking.candidates.columns["change"][other]
+            else _REPLACES_ABOVE
+        )
+        if chance > least and _may_replace(ranking, other, one):
             found[one] = other
     return found
+
+
+def _may_replace(ranking: Ranking, later: int, earlier: int) -> bool:
+    newer, older = ranking.records[later], ranking.records[earlier]
+    if newer.source not in (older.source, USER) or later in ranking.overruled:
+        return False
+    if ranking.standing[later] < ranking.standing[earlier] - _DISCREDITED:
+        return False
+    # Two keys name two subjects, and so do "staging uses 5432" and "prod uses 5433".
+    one, other = (
+        set(stated.subject.split() if (stated := claim(note.text)) else ()) for note in (older, newer)
+    )
+    return not (older.key and newer.key) and (one <= other or other <= one)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import TINY, Floats, Mask, Rows, of_peak, softmax, take
+from slm_mcp.retrieval.arrays import TINY, Floats, Mask, Rows, distinct, middle, of_peak, softmax, take
 from slm_mcp.retrieval.channels import semantic, temporal
 from slm_mcp.retrieval.gathering import Pool
 from slm_mcp.retrieval.index import Index
@@ -34,13 +34,13 @@ def describe(
     before, after = index["previous"][rows], index["next"][rows]
     if "context" in without:
         before = after = np.full(len(rows), -1)
-    read = np.unique(np.concatenate([rows, before, after]))
+    read = distinct(np.concatenate([rows, before, after]))
     read = read[read >= 0]
     nums = index["num"][read].tolist()
     stored = traits.wording(db, nums)
     manners, texts = zip(*(stored.get(num, _NO_WORDING) for num in nums), strict=True)
     manner = np.frombuffer(b"".join([*manners, _NO_WORDING[0]]), np.uint8).reshape(-1, len(MANNERS))
-    own, earlier, later = (np.where(r >= 0, np.searchsorted(read, r), -1) for r in (rows, before, after))
+    own, earlier, later = (np.where(r >= 0, read.searchsorted(r), -1) for r in (rows, before, after))
 
     weights = pool.matches.rarities / max(pool.matches.rarities.sum(), TINY)
     coverage = cover(question.terms[: len(weights)], weights, list(texts), "related words" not in without)
@@ -102,7 +102,7 @@ def _channels(index: Index, pool: Pool) -> Columns:
     keyword, cosine = signals["keyword"][rows], pool.nearness.rows[rows]
     columns = {name: signals[name][rows] for name in signals.keys() - {"keyword", "event", "thread"}}
     for name in ("semantic", "keyword"):
-        columns[f"{name}_rank"] = np.array([pool.ranks[name].get(row, 200) for row in rows.tolist()]) ** -0.5
+        columns[f"{name}_rank"] = pool.ranks(name, 200) ** -0.5
     for grouping in ("event", "thread"):
         columns[f"{grouping}_keyword"] = of_peak(signals[grouping][index[grouping][rows]])
     return columns | {
@@ -176,7 +176,7 @@ def _manner(index: Index, rows: Rows, before: Rows, own: Any, earlier: Any, fuse
     counts = np.log1p(own.astype(np.float32))
     return dict(zip(MANNERS, counts.T, strict=True)) | {
         "length": np.log1p(length) / 5,
-        "relative_length": np.log((length + 3) / (np.median(length) + 3)),
+        "relative_length": np.log((length + 3) / (middle(length) + 3)),
         "first_person_share": own[:, MANNERS.index("first_person")] / (np.minimum(length, 300) + 5) * 10,
         "follows_question": earlier[:, _ASKS] > 0,
         "answers_match": (earlier[:, _ASKS] > 0) * fused_before**2,

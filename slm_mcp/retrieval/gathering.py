@@ -1,13 +1,12 @@
 """Running the channels that a query's route calls for, and pooling what they find by weighted RRF."""
 
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from slm_mcp.models.embedder import Embedder
-from slm_mcp.retrieval.arrays import Floats, Mask, Rows, best, of_peak
+from slm_mcp.retrieval.arrays import Floats, Mask, Rows, best, distinct, of_peak
 from slm_mcp.retrieval.channels import consolidated, entity, hopfield, keyword, semantic, spreading, temporal
 from slm_mcp.retrieval.index import Index
 from slm_mcp.retrieval.question import Question, Route
@@ -24,8 +23,13 @@ CHANNELS = {
     "hopfield": 0.8,
 }
 _WEIGHTS = CHANNELS | {"entity and time": 2.0}
-# An identifier is either there or not: its neighbours and look-alikes are noise.
-_SKIPPED: dict[Route, set[str]] = {"lookup": {"spreading", "consolidated", "hopfield"}}
+# An identifier is either there or not: its neighbours and look-alikes are noise. Only a question that spans
+# several memories has a pattern to complete.
+_SKIPPED: dict[Route, set[str]] = {
+    "lookup": {"spreading", "consolidated", "hopfield"},
+    "plain": {"hopfield"},
+    "temporal": {"hopfield"},
+}
 _RRF_K = 15
 _PER_CHANNEL = 60
 CANDIDATES = 100
@@ -38,13 +42,24 @@ class Pool:
     """The candidates, and what the channels worked out. Unless noted, an array has a value for every row."""
 
     rows: Rows
-    ranks: dict[str, dict[int, int]]  # by channel and row, from 1
+    lists: dict[str, Rows]  # what each channel found, best first
     rrf: Floats  # for each candidate
     matches: keyword.Matches
     nearness: semantic.Nearness
     trust: float  # how far the model understands the query's script, from 0 to 1
     signals: dict[str, Floats]
     steps: list[str]
+
+    def ranks(self, channel: str, missing: int) -> Rows:
+        """Each candidate's place, from 1, in a channel's list."""
+        candidates, places = (self.rows[:, None] == self.lists[channel]).nonzero()
+        ranks = np.full(len(self.rows), missing)
+        ranks[candidates] = places + 1
+        return ranks
+
+    def found_by(self, place: int) -> dict[str, int]:
+        """A candidate's rank in each channel that found it."""
+        return {name: rank for name in self.lists if (rank := self.ranks(name, 0).item(place))}
 
 
 def gather(
@@ -103,11 +118,9 @@ def gather(
         lists["hopfield"] = signals["hopfield"] = _completed(index, nearness, fused)
 
     depth = max(_PER_CHANNEL, size * _PER_CHANNEL // CANDIDATES)
-    ranks = {
-        name: {row: rank for rank, row in enumerate(best(s, depth).tolist(), 1)} for name, s in lists.items()
-    }
-    rows, rrf = _pooled(index, ranks, size)
-    return Pool(rows, ranks, rrf, matches, nearness, trust, signals, steps)
+    leaders = {name: best(scores, depth) for name, scores in lists.items()}
+    rows, rrf = _pooled(index, leaders, size)
+    return Pool(rows, leaders, rrf, matches, nearness, trust, signals, steps)
 
 
 def _literal(
@@ -147,12 +160,12 @@ def _completed(index: Index, nearness: semantic.Nearness, fused: Floats) -> Floa
     return scores
 
 
-def _pooled(index: Index, ranks: dict[str, dict[int, int]], size: int) -> tuple[Rows, Floats]:
-    totals: dict[int, float] = defaultdict(float)
-    for name, ranked in ranks.items():
-        for row, rank in ranked.items():
-            totals[row] += _WEIGHTS[name] / (_RRF_K + rank)
-    rows, scores = np.fromiter(totals, np.intp), np.fromiter(totals.values(), np.float32)
-    order = np.argsort(-scores, kind="stable")
+def _pooled(index: Index, lists: dict[str, Rows], size: int) -> tuple[Rows, Floats]:
+    found = np.concatenate(list(lists.values()))
+    places = np.arange(_RRF_K + 1, _RRF_K + 1 + len(found))
+    votes = np.concatenate([_WEIGHTS[name] / places[: len(rows)] for name, rows in lists.items()])
+    rows = distinct(found)
+    scores = np.bincount(rows.searchsorted(found), votes).astype(np.float32)
+    order = (-scores).argsort(kind="stable")
     order = order[~index["is_aid"][rows[order]]][:size]
     return rows[order], scores[order]

@@ -5,9 +5,10 @@ import numpy as np
 from slm_mcp.retrieval.arrays import NO_ROWS, Rows
 from slm_mcp.retrieval.channels.keyword import Matches
 from slm_mcp.retrieval.index import Index
-from slm_mcp.store import memories
+from slm_mcp.store import keywords, memories
 from slm_mcp.store.database import Connection
 from slm_mcp.text.budget import tokens
+from slm_mcp.text.terms import MAX_QUERY_TERMS, terms
 
 _LEAST_TOKENS = 6  # less is a keyword or two, which the ranker weighs better
 _MOST_READ = 200
@@ -23,7 +24,10 @@ def quoted(index: Index, db: Connection, text: str, matches: Matches) -> Rows:
     if not len(matches.rows) or not matches.holders.all():
         return NO_ROWS
     rows, counts = np.unique(matches.rows, return_counts=True)
-    read = index["num"][rows[counts == len(matches.holders)][-_MOST_READ:]].tolist()
+    read = index["num"][rows[counts == len(matches.holders)]].tolist()
+    if len(read) > _MOST_READ:  # its few telling words are common, so the small ones must tell too
+        holders = keywords.holding_all(db, index.projects, terms(text)[:MAX_QUERY_TERMS], len(index))
+        read = sorted(set(holders).intersection(read))[-_MOST_READ:]
     found = [record.num for record in memories.by_nums(db, read) if phrase in _plain(record.text)]
     return index.locate(np.array(found, np.int64))[0] if len(found) <= _MOST_HOLDERS else NO_ROWS
 

@@ -37,7 +37,7 @@ class Hit:
     record: Record
     score: float
     features: Floats  # named by `ranking.feature_names()`
-    channels: dict[str, int]  # its rank, from 1, in each channel that found it
+    channels: Callable[[], dict[str, int]]  # its rank, from 1, in each channel that found it
     offset: int = 0  # about where in its text the passage that matched best begins
     newer: str | None = None  # the id of a later note that seems to replace it
 

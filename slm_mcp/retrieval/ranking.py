@@ -1,6 +1,7 @@
 """Candidates in the ranker's order, with their records."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -28,22 +29,31 @@ class Ranking:
     candidates: Candidates
     features: Floats
     learned: Floats  # the ranker's own logits
-    scores: Floats  # after `Query.adjust`, and after the cross-encoder on the deep path
+    standing: Floats  # what `Query.adjust` added
+    scores: Floats  # their sum, and then the verdict of the cross-encoder on the deep path
     order: Rows
     records: dict[int, Record]
     overruled: dict[int, int]  # the place of the note that a rule knows to prevail
     chain: list[int]  # the places of two notes that answer only together, or nothing
     read: dict[int, float] = field(default_factory=dict)  # the cross-encoder's logits
 
-    def hit(self, place: int) -> Hit:
-        pool = self.candidates.pool
-        row = int(pool.rows[place])
-        channels = {name: ranks[row] for name, ranks in pool.ranks.items() if row in ranks}
-        offset = int(self.candidates.columns["passage_place"][place] * len(self.records[place].text))
-        return Hit(self.records[place], float(self.scores[place]), self.features[place], channels, offset)
+    def hit(self, place: int, score: float | None = None, newer: str | None = None) -> Hit:
+        record, pool = self.records[place], self.candidates.pool
+        offset = int(self.candidates.columns["passage_place"].item(place) * len(record.text))
+        channels = partial(pool.found_by, place)
+        return Hit(
+            record,
+            self.scores.item(place) if score is None else score,
+            self.features[place],
+            channels,
+            offset,
+            newer,
+        )
 
     def with_chain(self, hits: list[Hit]) -> list[Hit]:
         """The chain's notes follow the first hit."""
+        if not self.chain:
+            return hits
         later = {hit.record.num: hit for hit in hits[1:]}
         links = [
             later.pop(hit.record.num, hit)
@@ -91,4 +101,14 @@ def rank(
         chain = bridging.chain(candidates, records)
         records |= read([place for place in chain if place not in records])
     chain = chain if records.keys() >= set(chain) else []
-    return Ranking(candidates, features, learned, scores, np.array(list(records)), records, overruled, chain)
+    return Ranking(
+        candidates,
+        features,
+        learned,
+        scores - learned,
+        scores,
+        np.array(list(records)),
+        records,
+        overruled,
+        chain,
+    )

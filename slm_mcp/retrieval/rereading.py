@@ -13,8 +13,8 @@ READ = 30
 _CHARACTERS = 600  # a little more than the model takes of one text
 
 
-def read(ranking: Ranking, reranker: Reranker, text: str) -> Ranking:
-    places = ranking.order[:READ].tolist()
+def read(ranking: Ranking, reranker: Reranker, text: str, count: int = READ) -> Ranking:
+    places = ranking.order[:count].tolist()
     excerpts = []
     for hit in map(ranking.hit, places):
         excerpt = hit.record.text[hit.offset :][:_CHARACTERS]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.models.reranker import Reranker
 from slm_mcp.retrieval import reflection, rereading
+from slm_mcp.retrieval.abstention import abstains
 from slm_mcp.retrieval.arrays import best
 from slm_mcp.retrieval.channels import semantic
 from slm_mcp.retrieval.confidence import chance, signals
@@ -20,19 +21,17 @@ from slm_mcp.store import memories
 from slm_mcp.store.memories import Record
 from slm_mcp.store.vectors import Vectors
 
-__all__ = ["Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
+__all__ = ["SURE", "Depth", "Found", "Hit", "Query", "relevant", "search", "similar"]
 
 ESCALATE_BELOW = 0.6
-ABSTAIN_BELOW = 0.1
-# Asked about one named thing, a note that says the like of another misleads, so less doubt is borne.
-ABSTAIN_ON_A_SUBJECT_BELOW = 0.35
+SURE = 0.7  # the confidence from which a result can be relied on
 SHOW_NOTE_ABOVE, SHOW_TURN_ABOVE = 0.55, 0.9
 _DEEP_HOPS = 3
+_READ_UNASKED = 16  # candidates that the cross-encoder reads when a search escalates by itself
 _MOST = 12
 _MOST_FOR_ONE_FACT = 8
 _LEAST_ODDS = 1 / 30  # against the best hit, of one that is given when no limit is
 _LEAST_COVERED = 0.1
-_LONG = math.log1p(100) / 5  # 100 terms, as the feature has it
 _SIMILAR = 0.55
 
 
@@ -56,12 +55,12 @@ class _Search:
 
     def run(self, query: Query) -> Found:
         if query.depth == "deep":
-            return self._deep(query, [])
+            return self._deep(query, rereading.READ, [])
         ranking = self._rank(query, _MOST)
         found = self._judged(query, ranking)
         verdict = f"the light path's confidence is {found.confidence:.2f}"
         if query.depth == "auto" and ranking and found.confidence < ESCALATE_BELOW:
-            return self._deep(query, [f"escalated: {verdict}"])
+            return self._deep(query, _READ_UNASKED, [f"escalated: {verdict}"])
         return replace(found, steps=[*found.steps, f"stopped: {verdict}"])
 
     def _rank(self, query: Query, keep: int, hops: int = 1) -> Ranking | None:
@@ -75,9 +74,7 @@ class _Search:
         question, steps = ranking.candidates.question, ranking.candidates.pool.steps
         evidence = signals(ranking)
         confidence = chance(self.weights["confidence"], evidence)
-        has_subject = (question.entities or question.topic) and not evidence["is_turn"]
-        least = ABSTAIN_ON_A_SUBJECT_BELOW if has_subject and question.cues["question"] else ABSTAIN_BELOW
-        if chance(self.weights["answerable"], evidence) < least and not _is_plain_match(ranking):
+        if abstains(ranking, evidence, self.weights):
             steps = [*steps, "abstained: nothing here seems to be about this"]
             return Found([], confidence, route=question.route, steps=steps)
         count = query.limit or (_MOST if question.cues["several"] else _MOST_FOR_ONE_FACT)
@@ -87,11 +84,13 @@ class _Search:
         hits = ranking.with_chain(hits)[: query.limit]
         return Found(hits, confidence, route=question.route, steps=steps)
 
-    def _deep(self, query: Query, steps: list[str]) -> Found:
-        ranking = self._rank(query, rereading.READ, _DEEP_HOPS)
+    def _deep(self, query: Query, count: int, steps: list[str]) -> Found:
+        ranking = self._rank(query, count, _DEEP_HOPS)
         # The cross-encoder reads English only.
         if ranking and ranking.candidates.question.foreign < 0.5 and (model := self.reranker()):
-            ranking = rereading.blend(rereading.read(ranking, model, query.text), self.weights["blend"])
+            ranking = rereading.blend(
+                rereading.read(ranking, model, query.text, count), self.weights["blend"]
+            )
             steps = [*steps, f"the cross-encoder read {len(ranking.read)} candidates"]
         found = self._judged(query, ranking)
         return self._reflected(query, replace(found, depth="deep", steps=steps + found.steps))
@@ -103,9 +102,7 @@ class _Search:
         for part in parts[: reflection.MOST_RETRIES]:
             retry = self.run(replace(query, text=part, depth="light", limit=1))
             known = {hit.record.num for hit in hits}
-            is_new = (
-                retry.confidence >= ESCALATE_BELOW and retry.hits and retry.hits[0].record.num not in known
-            )
+            is_new = retry.confidence >= SURE and retry.hits and retry.hits[0].record.num not in known
             steps.append(
                 f"retried {part[:80]!r}: {'found ' + retry.hits[0].record.id if is_new else 'nothing new'}"
             )
@@ -123,32 +120,13 @@ class _Search:
         return replace(found, hits=hits[: query.limit], steps=[*steps, f"stopped: {reason}"])
 
 
-def _is_plain_match(ranking: Ranking) -> bool:
-    """What holds every word asked for, or is from the day asked about, is a result whatever a model makes of it."""
-    candidates, leading = ranking.candidates, ranking.order[:5]
-    held = candidates.pool.matches.rows == candidates.pool.rows[leading][:, None]
-    dated = candidates.columns["in_period"][leading] + candidates.columns["tells_of_period"][leading]
-    # A long text can hold the answer without the judge seeing it.
-    unread = (
-        (candidates.columns["named"][leading] == 1)
-        & (candidates.columns["length"][leading] > _LONG)
-        & ~candidates.columns["is_turn"][leading]
-    )
-    return bool(
-        ranking.chain
-        or dated.any()
-        or unread.any()
-        or held.sum(axis=1).max() >= max(len(candidates.question.terms), 1)
-    )
-
-
 def relevant(
     indexes: Indexes, embedder: Embedder | None, query: Query, weights: Weights | None = None
 ) -> list[Hit]:
     """Only the memories worth showing unasked, beside a prompt. Usually none."""
     weights = weights or shipped()
     ranking = rank(indexes, embedder, query, weights["ranker"], _MOST)
-    if ranking is None:
+    if ranking is None or ranking.candidates.question.only_asks_what_happened:  # no few memories answer that
         return []
     passed = set()
     for position, place in enumerate(ranking.order[:3].tolist()):

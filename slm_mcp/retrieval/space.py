@@ -118,8 +118,10 @@ class Space:
     def centred(self, passages: Rows) -> Floats:
         """Unit vectors; zeros for passage -1."""
         scales = self._scales.view[passages] * (passages >= 0)
-        raw = self._codes.view[passages] * self._steps.view[passages][:, None]
-        vectors: Floats = (raw - self.mean) * scales[:, None]
+        vectors: Floats = self._codes.view[passages].astype(np.float32)
+        vectors *= self._steps.view[passages][:, None]
+        vectors -= self.mean
+        vectors *= scales[:, None]
         return vectors
 
 

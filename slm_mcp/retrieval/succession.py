@@ -5,6 +5,7 @@ import numpy as np
 from slm_mcp.retrieval.arrays import TINY, Floats, Rows
 from slm_mcp.retrieval.features import Columns
 from slm_mcp.retrieval.ranking import Ranking
+from slm_mcp.retrieval.wording import Words
 
 _COMPARED = 12
 _WORDS = 80  # of each note
@@ -48,6 +49,10 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
     joined = _overlaps([each[:-1] * np.uint32(31) + each[1:] for each in words])[1]
     rarities = candidates.pool.matches.rarities
     differs = (candidates.held[older] - candidates.held[newer]) * rarities / max(rarities.sum(), TINY)
+    known = candidates.held[:, candidates.pool.matches.holders > 0]
+    answers = (known == 1).all(axis=1) & (
+        known.shape[1] > 1
+    )  # it holds every word asked that any memory does
     behind = np.minimum(ranking.learned.max() - ranking.learned, 12) / 4
     columns = {
         "alike": alike[one, other],
@@ -55,7 +60,7 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
         "query_trust": trust,
         "only_older_holds": np.maximum(differs, 0).sum(axis=1),
         "only_newer_holds": np.maximum(-differs, 0).sum(axis=1),
-        "both_answer": candidates.columns["covered"][older] ** 2 * (differs.max(axis=1, initial=0) <= 0),
+        "both_answer": answers[older] & answers[newer],
         "older_behind": behind[older],
         "newer_behind": behind[newer],
         "behind_apart": np.abs(behind[older] - behind[newer]),
@@ -75,8 +80,8 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
     return older, newer, columns
 
 
-def _overlaps(texts: list[np.typing.NDArray[np.uint32]]) -> list[Floats]:
-    """The share of each text's words that each other holds: plainly, and with the rare or the early ones counting more."""
+def _overlaps(texts: list[Words]) -> list[Floats]:
+    """The share of each text's words that each other holds: evenly, by their rarity, and by how early they come."""
     vocabulary, entries = np.unique(np.concatenate(texts), return_inverse=True)
     holds, early = np.zeros((2, len(texts), len(vocabulary)), np.float32)
     sizes = np.array([len(text) for text in texts])

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import Floats, run_starts
+from slm_mcp.retrieval.arrays import Floats, Rows, distinct, run_starts
 from slm_mcp.text.manner import hashed
 from slm_mcp.text.related import related
+
+Words = np.typing.NDArray[np.uint32]  # hashed
 
 _UNRELATED = 0.3  # the likeness of words that have nothing to do with each other
 _WINDOW = 12  # content terms; two windows are about two sentences
@@ -37,12 +39,7 @@ def cover(terms: list[str], weights: Floats, texts: list[bytes], softly: bool = 
     lengths = np.array([len(text) // 4 for text in texts])
     ends = lengths.cumsum()
 
-    sieve = np.zeros(_SIEVE, bool)
-    sieve[vocabulary % _SIEVE] = True
-    places = np.flatnonzero(sieve[words % _SIEVE])
-    entries = np.minimum(np.searchsorted(vocabulary, words[places]), len(vocabulary) - 1)
-    real = vocabulary[entries] == words[places]
-    places, entries = places[real], entries[real]
+    places, entries = occurrences(vocabulary, words)
     owners = np.searchsorted(ends, places, side="right")
     windows = (places - (ends - lengths)[owners]) // _WINDOW
 
@@ -69,21 +66,33 @@ def cover(terms: list[str], weights: Floats, texts: list[bytes], softly: bool = 
     return Coverage(whole, lead, densest, seen @ weights, phrase, share)
 
 
+def occurrences(vocabulary: Words, words: Words) -> tuple[Rows, Rows]:
+    """The places in `words` of those in the ascending `vocabulary`, and which of its entries each is."""
+    sieve = np.zeros(_SIEVE, bool)
+    sieve[vocabulary.astype(np.uint16)] = True
+    places = sieve.take(words.astype(np.uint16)).nonzero()[0]
+    found = words[places]
+    entries = vocabulary[:-1].searchsorted(found)
+    real = vocabulary[entries] == found
+    return places[real], entries[real]
+
+
 def holds_any(terms: list[str], texts: list[bytes]) -> Floats:
     """1 for each text that holds one of the terms."""
     found = np.zeros(len(texts), np.float32)
     if terms:
-        places = np.flatnonzero(np.isin(np.frombuffer(b"".join(texts), "<u4"), hashed(terms), kind="sort"))
+        places = occurrences(np.sort(hashed(terms)), np.frombuffer(b"".join(texts), "<u4"))[0]
         found[np.cumsum([len(text) // 4 for text in texts]).searchsorted(places, side="right")] = 1
     return found
 
 
-def _vocabulary(terms: list[str], softly: bool) -> tuple[np.typing.NDArray[np.uint32], Floats]:
+def _vocabulary(terms: list[str], softly: bool) -> tuple[Words, Floats]:
     """The hashed words that count, ascending, and how far each stands for each term."""
     own = hashed(terms)
     others, cosines = related(own)
     which, place = np.nonzero(cosines * softly)
-    vocabulary, entries = np.unique(np.concatenate([others[which, place], own]), return_inverse=True)
+    vocabulary = distinct(words := np.concatenate([others[which, place], own]))
+    entries = vocabulary.searchsorted(words)
     likeness = np.zeros((len(vocabulary), len(terms)), np.float32)
     likeness[entries[: len(which)], which] = (cosines[which, place] - _UNRELATED) / (1.05 - _UNRELATED)
     likeness[entries[len(which) :], np.arange(len(terms))] = 1

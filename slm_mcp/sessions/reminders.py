@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from slm_mcp.engine import Engine
-from slm_mcp.lifecycle.standing import priors
+from slm_mcp.lifecycle.standing import adjustment
 from slm_mcp.places import Project
 from slm_mcp.retrieval.search import Query, relevant
 from slm_mcp.sessions.anchors import Anchors
@@ -42,7 +42,7 @@ def about_prompt(
     query = Query(
         prompt.encode(errors="replace").decode(), project.visible, now, limit=_CANDIDATES, depth="light"
     )
-    query = replace(query, adjust=lambda db, nums, _, scores: scores + priors(db, nums))
+    query = replace(query, adjust=adjustment(engine.adaptation.weights))
     found = [hit.record for hit in relevant(engine.indexes, engine.embedder(wait=False), query)]
     # What was said in this context is still in it.
     found = [one for one in found if one.session != conversation.id or one.at < (conversation.briefed or 0)]

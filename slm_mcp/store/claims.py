@@ -45,7 +45,7 @@ _STATED = """
 # Two machines edited one note before they met. The later edit holds.
 _FORKED = """
     SELECT own.num, other.num, other.id FROM json_each(?) CROSS JOIN memories own ON own.num = value
-    CROSS JOIN memories other ON other.replaces = own.replaces AND other.project = own.project
+    CROSS JOIN memories other ON other.replaces = own.replaces AND +other.project = own.project
     WHERE own.status = 'active' AND other.status = 'active' AND (other.recorded, other.id) > (own.recorded, own.id)
     ORDER BY other.recorded
 """

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from slm_mcp.store.database import Connection, column, rows
+from slm_mcp.store.database import Connection, column, each, rows
 
 EMBED = "embed"
 SCRUB = "scrub"
@@ -26,6 +26,12 @@ def waiting(db: Connection, kind: str, limit: int) -> list[int]:
     """Targets, newest first: what was just saved should not wait behind a long backlog."""
     sql = "SELECT target FROM jobs WHERE kind = ? AND attempts < ? ORDER BY target DESC LIMIT ?"
     return column(db, sql, kind, MAX_ATTEMPTS, limit)
+
+
+def among(db: Connection, kind: str, targets: Iterable[int]) -> list[int]:
+    """Those of the targets that are still waiting."""
+    sql = "SELECT target FROM json_each(?) CROSS JOIN jobs ON kind = ? AND target = value WHERE attempts < ?"
+    return column(db, sql, each(targets), kind, MAX_ATTEMPTS)
 
 
 def finish(db: Connection, kind: str, targets: Iterable[int]) -> None:

@@ -104,7 +104,9 @@ def claim(text: str) -> Claim | None:
     sentence = re.sub(
         r" (?:now|anymore)$", "", _FORMER.sub("", sentence[: reason.start()] if reason else sentence)
     )
-    sentence = next((verb.expand(same) for form, same in _VERBS if (verb := form.fullmatch(sentence))), sentence)
+    sentence = next(
+        (verb.expand(same) for form, same in _VERBS if (verb := form.fullmatch(sentence))), sentence
+    )
     found = None if _UNSURE.search(sentence) else _STATEMENT.fullmatch(sentence.strip(" ,"))
     if not found:
         return None

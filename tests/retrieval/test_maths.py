@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.recall.training import Recipe, fit, listwise
-from slm_mcp.retrieval.arrays import best, unit
+from slm_mcp.retrieval.arrays import best, distinct, unit
 from slm_mcp.retrieval.channels.hopfield import recalled
 from slm_mcp.retrieval.space import Space
-from slm_mcp.retrieval.wording import cover
+from slm_mcp.retrieval.wording import cover, holds_any, occurrences
 from slm_mcp.text.manner import hashed
 
 
@@ -45,8 +45,30 @@ def test_exact_coverage_is_membership(asked, texts):
     assert (found.densest <= found.terms.sum(axis=1)).all()
 
 
-def test_a_related_word_covers_in_part():
-    found = cover(["pet"], np.ones(1), [hashed([word]).tobytes() for word in ("pet", "dog", "invoic")])
+@given(*[st.lists(st.sampled_from([0, 1, 65536, 65537, 2**32 - 1]), min_size=size) for size in (1, 0)])
+def test_occurrences_tell_apart_the_words_that_the_sieve_confuses(wanted, words):
+    vocabulary = distinct(np.array(wanted, np.uint32))
+    places, entries = occurrences(vocabulary, np.array(words, np.uint32))
+    assert vocabulary.tolist() == sorted(set(wanted))
+    assert list(zip(places, vocabulary[entries], strict=True)) == [
+        (n, w) for n, w in enumerate(words) if w in wanted
+    ]
+
+
+@given(st.lists(WORDS, max_size=3), st.lists(st.lists(WORDS, max_size=4), max_size=5))
+def test_holding_any_term_is_membership(asked, texts):
+    found = holds_any(asked, [hashed(text).tobytes() for text in texts])
+    assert found.tolist() == [bool(set(asked) & set(text)) for text in texts]
+
+
+def test_a_phrase_is_the_longest_run_in_the_querys_order():
+    texts = [hashed(text.split()).tobytes() for text in ("a b c", "c b a", "a b x x x c", "x")]
+    assert cover(["a", "b", "c"], np.ones(3), texts, softly=False).phrase[:-1].tolist() == [3, 1, 2, 0]
+
+
+@pytest.mark.parametrize("words", [("pet", "dog", "invoic"), ("费用", "价格", "删除")])
+def test_a_related_word_covers_in_part(words):
+    found = cover([words[0]], np.ones(1), [hashed([word]).tobytes() for word in words])
     assert found.terms[0, 0] > found.terms[1, 0] > found.terms[2, 0] == 0
 
 

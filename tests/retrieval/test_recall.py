@@ -198,3 +198,9 @@ def test_a_pasted_line_finds_the_long_text_that_holds_it(slm):
     slm.load({"text": f"The queue file is open, and worker {number} could read it"} for number in range(150))
     slm.load([{"text": log}])
     assert slm.texts("worker could not  open the queue file")[0] == log
+
+
+def test_a_phrase_of_small_words_finds_the_one_memory_that_holds_it(slm):
+    held = "I have no idea how to do it, can you help me with that"
+    slm.load([{"text": held}, *({"text": f"Help page {number}"} for number in range(250))])
+    assert slm.texts("how to do it, can you help me")[0] == held

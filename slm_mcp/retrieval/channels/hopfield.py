@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import Floats, softmax, unit
+from slm_mcp.retrieval.arrays import TINY, Floats, softmax
 
 
 def recalled(patterns: Floats, direction: Floats, bias: Floats) -> Floats:
@@ -11,6 +11,9 @@ def recalled(patterns: Floats, direction: Floats, bias: Floats) -> Floats:
     For unit vectors β is √d. A pattern's own share is left out, or it would only confirm itself.
     """
     weights = softmax(np.sqrt(len(direction)) * (patterns @ direction + bias) / 2).astype(np.float32)
-    others = unit(weights @ patterns - weights[:, None] * patterns)
-    cosines: Floats = np.einsum("ij,ij->i", patterns, others)
+    settled = weights @ patterns
+    along, squares = patterns @ settled, np.einsum("ij,ij->i", patterns, patterns)
+    # The squared length of x' less a pattern's share, without forming that vector for each.
+    lengths = np.maximum(settled @ settled - 2 * weights * along + weights**2 * squares, TINY)
+    cosines: Floats = (along - weights * squares) / np.sqrt(lengths)
     return cosines

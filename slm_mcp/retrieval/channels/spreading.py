@@ -1,6 +1,7 @@
 """Spreading activation from the best hits, along turns that follow one another and notes that are linked."""
 
 from collections import defaultdict
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,16 +21,25 @@ def activation(index: Index, db: Connection, start: Floats, allowed: Mask) -> Fl
     active = dict(zip(seeds.tolist(), (start[seeds] ** 3).tolist(), strict=True))
     linked = _linked(index, db, index["num"][seeds].tolist())
     following, preceding = index["next"], index["previous"]
+    shares: dict[int, list[tuple[int, float]]] = {}  # of each row's activation, by the row that gets them
     reached: dict[int, float] = {}
     for _ in range(_ROUNDS):
         reached = defaultdict(float)
         for row, level in active.items():
-            edges = [(following.item(row), _FORWARD), (preceding.item(row), _BACKWARD), *linked.get(row, ())]
-            edges = [(other, weight) for other, weight in edges if other >= 0 and allowed[other]]
-            reached[row] += _RETAINED * level
-            for other, weight in edges:
-                reached[other] += _PASSED * weight * level / len(edges)
-        active = dict(sorted(reached.items(), key=lambda item: -item[1])[: 2 * _KEPT])
+            if row not in shares:
+                edges = [
+                    (following.item(row), _FORWARD),
+                    (preceding.item(row), _BACKWARD),
+                    *linked.get(row, ()),
+                ]
+                edges = [edge for edge in edges if edge[0] >= 0 and allowed.item(edge[0])]
+                shares[row] = [
+                    (row, _RETAINED),
+                    *((other, _PASSED * weight / len(edges)) for other, weight in edges),
+                ]
+            for other, share in shares[row]:
+                reached[other] += share * level
+        active = dict(sorted(reached.items(), key=itemgetter(1), reverse=True)[: 2 * _KEPT])
     levels = np.zeros(len(index), np.float32)
     levels[list(reached)] = list(reached.values())
     return levels
