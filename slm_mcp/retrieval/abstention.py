@@ -34,7 +34,7 @@ def could_mislead(ranking: Ranking, evidence: Signals) -> bool:
     ):
         return False
     has_half = evidence["topic_covered"] > 0.9 or evidence["asked_covered"] > 0.5
-    has_subject = question.entities or (question.topic and has_half)
+    has_subject = evidence["named"] > 0.99 or (question.topic and has_half)
     # A fuller note may hold the answer in other words.
     return bool(evidence["unknown_coinage"] or (has_subject and tokens(first.text) <= _BRIEF))
 
