@@ -27,6 +27,7 @@ from benchmarks.speed.peers import PEERS, Installed, Served, copy
 REAL_TEXT = 100_000
 _SECONDS_PER_CELL = 4.0
 _LEAST_SAMPLES, _MOST_SAMPLES = 3, 100
+_SETTLE_SECONDS = 0.04  # what one subject leaves to the background must not slow the next
 _IMPORTED = 1_000
 
 
@@ -69,14 +70,31 @@ def operations(
                     operation, saved[name][turn] if operation in ("show", "forget") else argument
                 )
                 samples[operation, name].append(seconds)
-                if operation == "remember" and reply:
-                    saved[name].append(reply)
+                if operation == "remember":
+                    saved[name] += [reply] * bool(reply)
+                    time.sleep(_SETTLE_SECONDS)
         if operation == "recall":
+            samples |= saving_then_asking(subjects, corpus, questions)
             samples["prompt hook", "slm hook"] = [
                 ours.hook("UserPromptSubmit", prompt=text) for text in questions[:40]
             ]
             samples["start hook", "slm hook"] = [ours.hook("SessionStart", source="clear") for _ in range(20)]
     return {key: spread(seconds) for key, seconds in samples.items()}
+
+
+def saving_then_asking(
+    subjects: dict[str, Any], corpus: Corpus, questions: list[str]
+) -> dict[tuple[str, str], list[float]]:
+    """Both calls with no pause between, so that work put off by the first is paid for in the second."""
+    samples: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for question in questions[: _MOST_SAMPLES // 4]:
+        for name, subject in subjects.items():
+            taken = samples["remember, then recall", name]
+            if len(taken) < _LEAST_SAMPLES or sum(taken) < _SECONDS_PER_CELL:
+                taken.append(
+                    subject.time("remember", corpus.unseen())[0] + subject.time("recall", question)[0]
+                )
+    return samples
 
 
 def starting(start: Callable[[], Any], stop: Callable[[], object], question: str) -> tuple[str, str]:
@@ -101,6 +119,7 @@ def at_size(size: int, work: Path, corpus: Corpus, peers: list[Installed]) -> No
     homes = {
         peer.peer.name: copy(peer.filled_home(corpus, size), work / f"run-{peer.peer.name}") for peer in peers
     }
+    ours.box.json("backup")  # or the day's backup would fall due among the timed calls
     os.sync()
     starts: dict[str, tuple[Callable[[], Any], Callable[[], object]]] = {
         "slm, cold": (ours.mcp, ours.box.close),

@@ -10,7 +10,7 @@ from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.store.trust import USER
 from slm_mcp.text.claims import claim
 
-_REPLACES_ABOVE = 0.35
+_REPLACES_ABOVE = 0.5
 # Notes saved together are mostly siblings, unless the later one says that something changed.
 _SITTING, _IN_ONE_SITTING_ABOVE = 3600.0, 0.85
 _DISCREDITED = 1.5  # logits, which a note loses by being called wrong
