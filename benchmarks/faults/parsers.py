@@ -28,9 +28,10 @@ from slm_mcp.sessions.payloads import event_from
 from slm_mcp.sessions.transcripts.reader import FORMATS, Transcript
 from slm_mcp.sessions.transcripts.spoken import is_filler, spoken
 from slm_mcp.text import front_matter
+from slm_mcp.text.changes import abandoned, narrows
 from slm_mcp.text.claims import claim
 from slm_mcp.text.dates import periods
-from slm_mcp.text.entities import entities
+from slm_mcp.text.entities import entities, possible_names
 from slm_mcp.text.manner import manner
 from slm_mcp.text.moments import parse_moment
 from slm_mcp.text.redact import redact
@@ -183,6 +184,8 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "redaction": redact,
     "terms": terms,
     "entities": entities,
+    "names": possible_names,
+    "changes": lambda text: (abandoned(text), narrows(text[::-1], text)),
     "manner": manner,
     "claims": claim,
     "dates": lambda text: periods(text, NOW, [2026]),

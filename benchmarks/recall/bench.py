@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.recall.fact_stores import fact_stores
+from benchmarks.recall.fact_stores import fact_stores, later_stores
 from benchmarks.recall.histories import History, Loaded, coding_notes, read_set
 from benchmarks.recall.remembered import Outputs, RememberedEmbedder, RememberedReranker
 from slm_mcp.models.embedder import DEFAULT_MODEL, load_embedder
@@ -31,7 +31,7 @@ class Bench:
         self.embedder = RememberedEmbedder(load_embedder(args.model, cache_folder(), 1), outputs)
         self.reranker = RememberedReranker(load_reranker(DEFAULT_RERANKER, cache_folder(), 1), outputs)
         self.histories = [each for path in args.sets for each in read_set(path)[: args.most]]
-        self.histories += [*coding_notes(), *fact_stores()]
+        self.histories += [*coding_notes(), *fact_stores(), *later_stores()]
 
     def loaded(self) -> Iterator[tuple[History, Loaded]]:
         for history in self.histories:

@@ -1,12 +1,13 @@
-"""Labelled histories made from the training wordings of facts."""
+"""Labelled histories made from the training wordings of facts, and from the notes with later ones."""
 
+import json
 import random
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice, product
 
 from benchmarks.recall.facts import LANGUAGES, SMALL_TALK, Facts, Language, wordings
-from benchmarks.recall.histories import FOLDS, IMPORTED, History, Json
+from benchmarks.recall.histories import FOLDS, IMPORTED, NOTES, History, Json
 
 _SIZES = {"notes": (1, 12, 40, 140), "updates": (8, 32, 80), "turns": (40,), "documents": (40,)}
 _STORES = [(form, size) for form, sizes in _SIZES.items() for size in sizes]
@@ -24,6 +25,23 @@ def fact_stores() -> Iterator[History]:
         holder = {ref: memory["ref"] for memory in held for ref in memory.pop("holds", [memory["ref"]])}
         own = [q | {"fold": fold, "evidence": [holder[ref] for ref in q["evidence"]]} for q in asked]
         yield History(f"facts-{language}", f"{fold}-{form}-{size}", held, own)
+
+
+def later_stores() -> Iterator[History]:
+    """Each note is in two stores with its later siblings, and in one of them with its update too."""
+    data = json.loads(NOTES.with_name("later-notes.json").read_bytes())
+    for language, fold, turn in product(LANGUAGES, range(FOLDS), (0, 1)):
+        chance = random.Random(f"{language} {fold} {turn}")
+        first, later, asked = [], [], []
+        for number, item in enumerate(data[language][fold::FOLDS]):
+            ref, is_updated = str(number), number % 2 == turn
+            first.append({"ref": f"{ref}-old" if is_updated else ref, "text": item["note"]})
+            later += [{"ref": ref, "text": item["update"]}] * is_updated
+            later += [{"ref": f"{ref} {n}", "text": text} for n, text in enumerate(item["siblings"])]
+            kind = "updated" if is_updated else "standing"
+            asked.append({"text": item["question"], "kind": kind, "evidence": [ref], "fold": fold})
+        held = _in_form(first + chance.sample(later, len(later)), "notes", language, chance)
+        yield History(f"later-{language}", f"{fold}-{turn}", held, asked)
 
 
 def _stored_facts(

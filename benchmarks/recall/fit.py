@@ -29,13 +29,13 @@ from slm_mcp.retrieval.network import PARTS, WEIGHTS, Network, Weights
 from slm_mcp.retrieval.ranking import Ranking, rank
 from slm_mcp.text.entities import entities
 
-RANKER = Recipe(members=6, units=16, steps=800, decay=0.005, noise=0.2)
+RANKER = Recipe(members=10, units=16, steps=800, decay=0.005, noise=0.2)
 BLEND = Recipe(members=2, units=8, steps=600, decay=0.002, noise=0.05)
 ON_SUBJECT = Recipe(members=4, units=16, steps=1200, batch=256, decay=0.001, noise=0.07)
 JUDGE = Recipe(members=4, units=8, steps=800, batch=256, decay=0.003, noise=0.1)
 PAIRS = Recipe(members=4, units=16, steps=1500, decay=0.0003, noise=0.05)
 JUDGES = ("confidence", "answerable", "on_subject", "gate", "replaces")
-GENERATED = 0.3  # the weight in the ranker of the stores of facts, which would else crowd out real histories
+GENERATED = 0.3  # the weight of the stores of facts, which would else crowd out real histories
 KEYWORD_ONLY = 0.15  # the weight of each question's repeat without a model, which keeps that mode usable
 
 
@@ -75,13 +75,18 @@ def modes(bench: Bench) -> list[tuple[Embedder | None, float]]:
 
 def ranker_examples(bench: Bench) -> Iterator[Example]:
     for history, loaded in bench.loaded():
+        if "updates" in history.name:  # from these it would learn to bury whatever has a later look-alike
+            continue
         for embedder, weight in modes(bench):
             with loaded.indexes.use([PROJECT], embedder.id if embedder else None) as (index, db):
                 for question in history.questions:
                     if question["evidence"] and (found := find(index, db, embedder, as_query(question))):
-                        labels = [loaded.refs[num] in question["evidence"] for num in found.nums.tolist()]
+                        refs = [loaded.refs[num] for num in found.nums.tolist()]
+                        if history.set.startswith("later"):  # which of the two holds is a judge's job
+                            refs = [ref.removesuffix("-old") for ref in refs]
+                        labels = [ref in question["evidence"] for ref in refs]
                         if share := min(sum(labels) / min(len(question["evidence"]), 10), 1):
-                            share *= GENERATED if history.set.startswith("facts") else 1
+                            share *= {"facts": GENERATED, "later": 0.6}.get(history.set.split("-")[0], 1)
                             yield example(history, question, found.columns, labels, weight * share)
 
 
@@ -141,6 +146,9 @@ def pair_examples(history: History, question: Json, ranking: Ranking, weight: fl
     if len(older) and question["evidence"]:
         refs = {place: record.ref for place, record in ranking.records.items()}
         labels = [refs[one] == f"{refs[other]}-old" for one, other in zip(older, newer, strict=True)]
+        weight *= (
+            GENERATED if history.set.startswith("facts") else 2 if history.set.startswith("later") else 1
+        )
         made = example(history, question, columns, labels, weight)
         yield made
         if (is_first := older == ranking.order[0]).any():  # where a mistake changes the answer

@@ -39,7 +39,7 @@ def observe(
     if not evidence:
         yield history.set, f"abstains on {kind}", not refs
         return
-    is_notes = history.set.startswith(("notes", "facts"))
+    is_notes = history.set.startswith(("notes", "facts", "later"))
     score = bool(evidence & set(refs[:1])) if is_notes else len(evidence & set(refs)) / min(len(evidence), 10)
     yield history.set, "score", score
     if is_notes:

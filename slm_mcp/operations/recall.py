@@ -65,7 +65,7 @@ class Recalled(Reply):
         return said + [printable(step) for step in self.steps]
 
 
-_DOUBTFUL = 0.3
+_DOUBTFUL = 0.5
 
 
 @operation(

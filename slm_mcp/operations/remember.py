@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from slm_hooks.errors import SlmError
 from slm_mcp.ingest import saving
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
@@ -12,7 +13,9 @@ from slm_mcp.sessions.anchoring import Linker
 from slm_mcp.store import claims, memories
 from slm_mcp.store.memories import NoteKind, Status
 from slm_mcp.store.projects import GLOBAL, UNFILED
+from slm_mcp.store.usage import DAY
 from slm_mcp.text.moments import seconds
+from slm_mcp.text.secret_names import MASK
 
 _MOST_SIMILAR = 3
 
@@ -103,6 +106,12 @@ def store_note(call: Call, draft: saving.Draft) -> Remembered:
     """Save it, and find the notes that it may contradict. Its vector is left to the job loop or the next search."""
     engine, project = call.engine, call.project
     prepared = saving.prepare(draft)
+    if not any(
+        letter.isprintable() and not letter.isspace() for letter in prepared.draft.text.replace(MASK, "")
+    ):
+        raise SlmError(
+            "the text is all secret, private or invisible, so nothing would be kept; say what to remember"
+        )
     with engine.store.write() as db:
         record, outcome, replaced = saving.save(db, call.actor, prepared)
         rivals = memories.by_nums(db, claims.rivals(db, record.num)[:_MOST_SIMILAR])
@@ -113,6 +122,8 @@ def store_note(call: Call, draft: saving.Draft) -> Remembered:
             alike = memories.by_nums(db, twins)
     state = engine.embedder_trouble()
     degraded = [f"found by keyword only for now: the model is {state}"] if state else []
+    if record.at > engine.clock() + DAY:
+        degraded.append("its date is in the future, so it will outrank the notes made until then")
     if not state:
         engine.promise_vector(record.num)
     scopes = {GLOBAL: "global", UNFILED: "outside any project; save it as global for projects to see it"}

@@ -140,6 +140,10 @@ def history(call: Call, id: Annotated[str, Param("The id of any version.")]) -> 
     scope = call.project.visible
     with call.engine.store.read() as db:
         records = versions.history(db, memories.require(db, scope, id))
+    # A value that had ended before it was recorded was fitted into the past.
+    records.sort(
+        key=lambda one: one.at if one.ended is not None and one.ended < one.recorded else one.recorded
+    )
     return History(
         versions=[
             Version(**fields, ended=call.moment(record.ended) if record.ended else None)

@@ -1,4 +1,4 @@
-"""When a search gives nothing, although its channels found something."""
+"""How far a search trusts what it found, and when it gives nothing at all."""
 
 import math
 
@@ -8,19 +8,27 @@ from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.text.budget import tokens
 
 _BELOW = 0.1
-_LOOK_ALIKE_BELOW = 0.35
+_LOOK_ALIKE_BELOW = 0.25
 _UNKNOWN_NAME_BELOW = 0.7
 _BRIEF = 24  # tokens, of a question or a note that is about one thing
 _LEADING = 5
 _LONG = math.log1p(100) / 5  # 100 terms, as the feature `length` has it
 
 
-def abstains(ranking: Ranking, evidence: Signals, weights: Weights) -> bool:
+def verdict(ranking: Ranking, evidence: Signals, weights: Weights) -> tuple[float, bool]:
+    """The confidence, and whether to abstain."""
+    confidence = chance(weights["confidence"], evidence)
     is_doubtful = chance(weights["answerable"], evidence) < _BELOW
-    if could_mislead(ranking, evidence):
-        least = _UNKNOWN_NAME_BELOW if evidence["unknown_coinage"] else _LOOK_ALIKE_BELOW
-        is_doubtful |= chance(weights["on_subject"], evidence) < least
-    return is_doubtful and not _is_plain_match(ranking)
+    if could_mislead(ranking, evidence) and len(ranking.chain) < 2:
+        on_subject = chance(weights["on_subject"], evidence)
+        confidence = min(confidence, on_subject)
+        is_half_named = (
+            0.3 < evidence["topic_covered"] < 0.99 and not evidence["unknown_coinage"]
+        )  # or misnamed
+        is_doubtful |= not is_half_named and on_subject < (
+            _UNKNOWN_NAME_BELOW if evidence["unknown_coinage"] else _LOOK_ALIKE_BELOW
+        )
+    return confidence, is_doubtful and not _is_plain_match(ranking)
 
 
 def could_mislead(ranking: Ranking, evidence: Signals) -> bool:
@@ -48,4 +56,4 @@ def _is_plain_match(ranking: Ranking) -> bool:
     # A long note that names the subject can hold the answer without the judge seeing it.
     unread = (columns["named"] > 0.99) & (columns["length"] > _LONG) & ~columns["is_turn"]
     has_every_word = held.sum(axis=1).max() >= max(len(candidates.question.terms), 1)
-    return bool(ranking.chain or has_every_word or (dated | unread)[leading].any())
+    return bool(len(ranking.chain) > 1 or has_every_word or (dated | unread)[leading].any())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from slm_mcp.retrieval.arrays import TINY, Floats
+from slm_mcp.retrieval.arrays import TINY, Floats, best
 from slm_mcp.retrieval.candidates import Candidates
 from slm_mcp.retrieval.wording import holds_any
 from slm_mcp.store.memories import Record
@@ -18,7 +18,10 @@ _COMMON = 4  # a name in more candidates than this links nothing in particular
 
 
 def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
-    """The places of two notes that share a rare name and between them hold more of the question than the first hit."""
+    """The places of two notes that share a rare name and between them hold more of the question than the first hit.
+
+    Failing that, the place of one that the first hit leads to.
+    """
     first = next(iter(leading))
     if candidates.columns["is_turn"][first] or candidates.columns["covered"][first] >= _COVERED:
         return []
@@ -27,7 +30,17 @@ def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
     weights /= max(weights.sum(), TINY)
     found = _chains(candidates, leading, weights)
     covered, near, far = max(found, key=lambda chain: chain[0], default=(0, 0, 0))
-    return [near, far] if covered >= candidates.held[first] @ weights + _GAIN else []
+    if covered >= candidates.held[first] @ weights + _GAIN:
+        return [near, far]
+    # The far end may share no word with the question, and is then known only by the hop that reached it.
+    columns = candidates.columns
+    hopped = columns["hopped"] * ~columns["is_turn"] * (columns["named"] == 0) * columns["named"][first]
+    names = (
+        list(possible_names(leading[first].text[:_SHORT]) - set(candidates.question.terms))
+        if hopped.any()
+        else []
+    )
+    return best(hopped * holds_any(names, candidates.words), 1).tolist()
 
 
 def _chains(

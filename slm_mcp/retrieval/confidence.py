@@ -6,8 +6,8 @@ import numpy as np
 
 from slm_mcp.retrieval.arrays import TINY, middle, softmax
 from slm_mcp.retrieval.network import Network
+from slm_mcp.retrieval.question import Question
 from slm_mcp.retrieval.ranking import Ranking
-from slm_mcp.text.entities import Entity
 from slm_mcp.text.related import are_common
 
 Signals = dict[str, float]
@@ -58,7 +58,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
         "matched_weight": np.log1p(columns["covered"][place] * len(question.terms)),
         "unknown_terms": unknown,
         "unknown_entities": bool(question.entities) and not columns["named"].any(),
-        "unknown_coinage": not columns["named"].any() and any(map(_is_coined, question.entities)),
+        "unknown_coinage": not columns["named"].any() and _asks_of_a_coinage(question),
         "store_size": np.log(min(candidates.searched, _LARGEST_FITTED)) / 5,
         "topic_missed": bool(question.topic) * (1 - columns["topic_covered"][place]),
         "query_terms": columns["query_terms"],
@@ -112,10 +112,15 @@ def _left_open(ranking: Ranking, place: int) -> dict[str, float]:
     }
 
 
-def _is_coined(entity: Entity) -> bool:
-    """A name that is no English word cannot be there in other words, as "GDPR" or "Postgres" might."""
-    is_word = entity.name.isascii() and are_common(entity.terms)[0]
-    return not (is_word or entity.name.isupper() or entity.kind == "file")
+def _asks_of_a_coinage(question: Question) -> bool:
+    """A name that is no word cannot be there in other words, as "GDPR" or "Postgres" might. It must be the subject."""
+    for entity in question.entities:
+        is_word = entity.name.isupper() or (entity.name.isascii() and are_common(entity.terms)[0])
+        is_subject = entity.terms[0] in question.topic or question.gist.rstrip("?").endswith(entity.name)
+        is_subject &= f" in {entity.name}" not in question.gist
+        if is_subject and not is_word and entity.kind in ("name", "symbol"):
+            return True
+    return False
 
 
 def chance(judge: Network, found: Signals) -> float:

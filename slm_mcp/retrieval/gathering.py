@@ -101,11 +101,8 @@ def gather(
         fused = fused + np.float32(0.3) * of_peak(lists[name])
     signals["fused"] = fused = of_peak(fused)
 
-    if (
-        "entity" in running
-        and question.route != "lookup"
-        and (question.entities or question.route == "multi-hop")
-    ):
+    has_links = question.entities or question.route == "multi-hop" or not index["is_turn"][fused.argmax()]
+    if "entity" in running and question.route != "lookup" and has_links:
         reached, steps = entity.hop(index, db, question.entities, fused, hops)
         signals["hopped"] = reached * allowed
         lists["entity"] = signals["hopped"] + (of_peak(lists["entity"]) if "entity" in lists else 0)

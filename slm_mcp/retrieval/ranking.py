@@ -7,7 +7,7 @@ import numpy as np
 
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.retrieval import bridging
-from slm_mcp.retrieval.arrays import Floats, Rows
+from slm_mcp.retrieval.arrays import Floats, Rows, best
 from slm_mcp.retrieval.candidates import Candidates, find
 from slm_mcp.retrieval.features import matrix
 from slm_mcp.retrieval.index import Indexes
@@ -15,6 +15,8 @@ from slm_mcp.retrieval.network import Network, shipped
 from slm_mcp.retrieval.query import Hit, Query
 from slm_mcp.store import memories
 from slm_mcp.store.memories import Record
+
+_SEQUELS = 2
 
 
 def feature_names() -> list[str]:
@@ -34,7 +36,8 @@ class Ranking:
     order: Rows
     records: dict[int, Record]
     overruled: dict[int, int]  # the place of the note that a rule knows to prevail
-    chain: list[int]  # the places of two notes that answer only together, or nothing
+    chain: list[int]  # the places of notes that answer only together
+    sequels: list[int]  # the places of notes that tell of a change to something that a leading one names
     read: dict[int, float] = field(default_factory=dict)  # the cross-encoder's logits
 
     def hit(self, place: int, score: float | None = None, newer: str | None = None) -> Hit:
@@ -91,24 +94,20 @@ def rank(
         places = {num: place for place, num in enumerate(nums.tolist())}
         overruled = {place: candidates.overruled[place] for place in order if place in candidates.overruled}
 
+        columns = candidates.columns
+        sequels = best(columns["hopped"] * (columns["change"] > 0) * ~columns["is_turn"], _SEQUELS).tolist()
+
         def read(wanted: list[int]) -> dict[int, Record]:
             found = memories.by_nums(db, nums[list(dict.fromkeys(wanted))].tolist()) if wanted else []
             return {places[record.num]: record for record in found}
 
         # A memory erased an instant ago can be in the index and not in the snapshot.
-        if not (records := read([*order, *overruled.values()])):
+        if not (records := read([*order, *overruled.values(), *sequels])):
             return None
         chain = bridging.chain(candidates, records)
         records |= read([place for place in chain if place not in records])
     chain = chain if records.keys() >= set(chain) else []
+    sequels, present = [place for place in sequels if place in records], np.array(list(records))
     return Ranking(
-        candidates,
-        features,
-        learned,
-        scores - learned,
-        scores,
-        np.array(list(records)),
-        records,
-        overruled,
-        chain,
+        candidates, features, learned, scores - learned, scores, present, records, overruled, chain, sequels
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from slm_mcp.models.embedder import Embedder
 from slm_mcp.models.reranker import Reranker
 from slm_mcp.retrieval import reflection, rereading
-from slm_mcp.retrieval.abstention import abstains
+from slm_mcp.retrieval.abstention import verdict
 from slm_mcp.retrieval.arrays import best
 from slm_mcp.retrieval.channels import semantic
 from slm_mcp.retrieval.confidence import chance, signals
@@ -58,10 +58,10 @@ class _Search:
             return self._deep(query, rereading.READ, [])
         ranking = self._rank(query, _MOST)
         found = self._judged(query, ranking)
-        verdict = f"the light path's confidence is {found.confidence:.2f}"
+        reason = f"the light path's confidence is {found.confidence:.2f}"
         if query.depth == "auto" and ranking and found.confidence < ESCALATE_BELOW:
-            return self._deep(query, _READ_UNASKED, [f"escalated: {verdict}"])
-        return replace(found, steps=[*found.steps, f"stopped: {verdict}"])
+            return self._deep(query, _READ_UNASKED, [f"escalated: {reason}"])
+        return replace(found, steps=[*found.steps, f"stopped: {reason}"])
 
     def _rank(self, query: Query, keep: int, hops: int = 1) -> Ranking | None:
         keep = max(keep, query.limit or 0)
@@ -73,14 +73,16 @@ class _Search:
         ranking = ranking.quoted_first()
         question, steps = ranking.candidates.question, ranking.candidates.pool.steps
         evidence = signals(ranking)
-        confidence = chance(self.weights["confidence"], evidence)
-        if abstains(ranking, evidence, self.weights):
+        confidence, abstains = verdict(ranking, evidence, self.weights)
+        if abstains:
             steps = [*steps, "abstained: nothing here seems to be about this"]
             return Found([], confidence, route=question.route, steps=steps)
         count = query.limit or (_MOST if question.cues["several"] else _MOST_FOR_ONE_FACT)
         hits = current_first(ranking, self.weights["replaces"], count)
         if query.limit is None:
-            hits = [hit for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)]
+            # A note that is only guessed to be outdated stays, since the guess may be wrong.
+            near = {hit.record.id for hit in hits if hit.score > hits[0].score + math.log(_LEAST_ODDS)}
+            hits = [hit for hit in hits if hit.record.id in near or hit.newer in near]
         hits = ranking.with_chain(hits)[: query.limit]
         return Found(hits, confidence, route=question.route, steps=steps)
 

@@ -6,11 +6,15 @@ from slm_mcp.retrieval.arrays import TINY, Floats, Rows
 from slm_mcp.retrieval.features import Columns
 from slm_mcp.retrieval.ranking import Ranking
 from slm_mcp.retrieval.wording import Words
+from slm_mcp.store.memories import Record
+from slm_mcp.text.changes import abandoned, narrows
+from slm_mcp.text.manner import hashed
 
 _COMPARED = 12
 _WORDS = 80  # of each note
 _SHARED = 0.15  # of the shorter note's words; with less, only a like meaning makes a pair
 _ALIKE = 0.3
+_OF_ORDER = ("opens_otherwise", "same_start", "same_end", "drops_first_word", "abandons")
 _OF_EACH = (
     "covered",
     "covered_softly",
@@ -28,7 +32,7 @@ _OF_EACH = (
 def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
     """The places of earlier notes, the places of later ones that could replace them, and each pair's features."""
     candidates, records = ranking.candidates, ranking.records
-    leading = ranking.order[:_COMPARED].tolist()
+    leading = dict.fromkeys([*ranking.order[:_COMPARED].tolist(), *ranking.sequels])
     notes = np.array(
         [place for place in leading if records[place].kind not in ("episode", "summary")], np.intp
     )
@@ -37,11 +41,11 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
     words = [np.frombuffer(candidates.words[place], "<u4")[:_WORDS] for place in notes.tolist()]
     common, rare, early = _overlaps(words)
     alike, trust = candidates.alike[notes][:, notes], candidates.pool.trust
-    at = np.array([records[place].at for place in notes.tolist()])
+    at = np.array([last_said(records[place]) for place in notes.tolist()])
     related = (np.maximum(common, common.T) > _SHARED) | (alike * trust > _ALIKE)
-    named = candidates.columns["named"][
-        notes
-    ]  # what is asked about is not replaced by a note that leaves it out
+    related |= np.array([place in ranking.sequels for place in notes.tolist()]) & (common > 0)
+    # What is asked about is not replaced by a note that leaves it out.
+    named = candidates.columns["named"][notes]
     one, other = np.nonzero((at > at[:, None]) & related & (named >= named[:, None]))
     older, newer = notes[one], notes[other]
     if not len(older):
@@ -49,10 +53,8 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
     joined = _overlaps([each[:-1] * np.uint32(31) + each[1:] for each in words])[1]
     rarities = candidates.pool.matches.rarities
     differs = (candidates.held[older] - candidates.held[newer]) * rarities / max(rarities.sum(), TINY)
-    known = candidates.held[:, candidates.pool.matches.holders > 0]
-    answers = (known == 1).all(axis=1) & (
-        known.shape[1] > 1
-    )  # it holds every word asked that any memory does
+    known = candidates.held[:, candidates.pool.matches.holders > 0]  # the words asked that any memory holds
+    answers = (known == 1).all(axis=1) & (known.shape[1] > 1)
     behind = np.minimum(ranking.learned.max() - ranking.learned, 12) / 4
     columns = {
         "alike": alike[one, other],
@@ -72,12 +74,36 @@ def pairs(ranking: Ranking) -> tuple[Rows, Rows, Columns]:
         ("word_pairs", joined),
     ):
         columns |= {f"{name}_kept": shares[one, other], f"{name}_repeated": shares[other, one]}
+    lists = [each.tolist() for each in words]
+    changes = candidates.columns["change"]
+    left = [
+        hashed(abandoned(records[place].text) if changes[place] else ()).tolist() for place in notes.tolist()
+    ]
+    orders = [_order(lists[a], lists[b], left[b]) for a, b in zip(one.tolist(), other.tolist(), strict=True)]
+    columns |= dict(zip(_OF_ORDER, np.array(orders).T, strict=True))
+    texts = ((records[a].text, records[b].text) for a, b in zip(older.tolist(), newer.tolist(), strict=True))
+    columns["narrows"] = np.array([narrows(*pair) for pair in texts])
     for name in _OF_EACH:
         columns |= {
             f"older_{name}": candidates.columns[name][older],
             f"newer_{name}": candidates.columns[name][newer],
         }
     return older, newer, columns
+
+
+def last_said(record: Record) -> float:
+    return max(record.at, record.confirmed or record.at)
+
+
+def _order(older: list[int], newer: list[int], left_behind: list[int]) -> tuple[float, ...]:
+    """The features `_OF_ORDER`."""
+    shortest = max(min(len(older), len(newer)), 1)
+    start, end = (
+        next((n for n, (one, other) in enumerate(zip(*sides, strict=False)) if one != other), shortest)
+        for sides in ((older, newer), (older[::-1], newer[::-1]))
+    )
+    drops_first = not set(older[:1]).issubset(newer)
+    return start == 0, start / shortest, end / shortest, drops_first, not set(left_behind).isdisjoint(older)
 
 
 def _overlaps(texts: list[Words]) -> list[Floats]:

@@ -117,5 +117,8 @@ def test_dated_values_of_a_key_make_one_history_in_any_order(slm, way, order):
     assert slm.texts("cache TTL") == [current.text] == ["Cache TTL is 60s"]
     for seconds, day in ((10, "2026-03-01"), (30, "2026-08-01"), (60, "2026-12-01")):
         assert slm.texts("cache TTL", as_of=day, limit=5) == [f"Cache TTL is {seconds}s"]
+    assert [version.text for version in slm("history", id=current.id).versions] == [
+        f"Cache TTL is {s}s" for s in days
+    ]
     assert slm("audit").ok
     assert len(slm("forget", ids=[current.id]).erased) == 3

@@ -3,6 +3,7 @@
 import pytest
 
 from slm_mcp.text.answers import expected
+from slm_mcp.text.changes import abandoned, narrows
 from slm_mcp.text.entities import entities, possible_names
 
 NOTES = [
@@ -96,3 +97,63 @@ def test_two_subjects_never_outdate_each_other(slm, days):
         [],
         [],
     ]
+
+
+def ask_after(slm, earlier, later, question):
+    slm("remember", text=earlier, at="2025-01-01")
+    slm("remember", text=later, at="2025-03-01")
+    return [(result.text, bool(result.marks)) for result in slm("recall", query=question).results]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "question"),
+    [
+        ("Ottoline owns the ledger-api service", "ledger-api moved to port 9081", "who owns ledger-api?"),
+        (
+            "The site is hosted on Vercel",
+            "The docs site is now hosted on Netlify",
+            "where is the site hosted?",
+        ),
+        ("The upload limit is 25 MB", "The avatar upload limit is 2 MB", "what is the upload limit?"),
+    ],
+)
+def test_a_later_note_on_something_else_leaves_the_answer_first_and_unmarked(slm, earlier, later, question):
+    assert ask_after(slm, earlier, later, question)[0] == (earlier, False)
+
+
+def test_a_note_that_gives_up_what_the_answer_names_is_shown_with_it(slm):
+    earlier, later = "Receipts go out through SendGrid", "We switched from SendGrid to Postmark"
+    assert set(ask_after(slm, earlier, later, "how do receipts go out?")) == {(earlier, True), (later, False)}
+
+
+def test_saying_a_note_again_clears_a_guessed_mark(slm):
+    earlier, later = (
+        "Receipts go out through SendGrid",
+        "We switched from SendGrid to Postmark for newsletters",
+    )
+    assert (earlier, True) in ask_after(slm, earlier, later, "how do receipts go out?")
+    slm.now = slm.engine.clock() + 600
+    slm("remember", text=earlier)
+    assert slm("recall", query="how do receipts go out?").results[0].marks == []
+
+
+def test_an_unknown_spelling_of_a_technology_withholds_nothing(slm):
+    slm("remember", text=(note := "The production database is Postgres 14"))
+    assert slm.texts("Which PostgreSQL version is in prod?") == [note]
+
+
+@pytest.mark.parametrize(
+    ("later", "is_narrower"),
+    [
+        ("The avatar upload limit is 2 MB", True),
+        ("Raised upload limit to 50 MB", False),
+        ("Update: upload limit 9", False),
+    ],
+)
+def test_only_a_qualifier_narrows(later, is_narrower):
+    assert narrows("The upload limit is 25 MB", later) == is_narrower
+
+
+def test_what_a_note_gives_up():
+    assert abandoned("We moved off Heroku, and Jenkins was retired") == ["heroku", "jenkin"]
+    assert abandoned("构建从Jenkins迁到了云上")[0].startswith("jenkin")

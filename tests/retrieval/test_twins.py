@@ -2,6 +2,7 @@
 
 import pytest
 
+from slm_hooks.errors import SlmError
 from slm_mcp.ingest.embedding import BATCH
 from slm_mcp.store import jobs
 
@@ -69,3 +70,15 @@ def test_a_new_note_is_found_by_meaning_ahead_of_a_backlog(slm):
         for num in range(1000, 1000 + 3 * BATCH):
             jobs.queue(db, jobs.EMBED, num, 0)
     assert slm.texts("dog's name")[0] == "The puppy is called Biscuit"
+
+
+@pytest.mark.parametrize("text", ["\u200b\u200b", "<private>all of it</private>"])
+def test_a_note_of_which_nothing_would_be_left_is_refused(slm, text):
+    with pytest.raises(SlmError, match="nothing would be kept"):
+        slm("remember", text=text)
+    assert slm("list").total == 0
+
+
+def test_a_date_in_the_future_is_pointed_out(slm):
+    slm.now = 1_800_000_000
+    assert "in the future" in slm("remember", text=OLD, at="2099-01-01").render()
