@@ -28,6 +28,7 @@ REAL_TEXT = 100_000
 _SECONDS_PER_CELL = 4.0
 _LEAST_SAMPLES, _MOST_SAMPLES = 3, 100
 _SETTLE_SECONDS = 0.04  # what one subject leaves to the background must not slow the next
+_SHARED = ("remember", "recall", "forget")  # the peers have these too
 _IMPORTED = 1_000
 
 
@@ -51,14 +52,18 @@ def megabytes(pids: Iterable[int]) -> str:
 def operations(
     subjects: dict[str, Any], ours: Ours, corpus: Corpus, questions: list[str]
 ) -> dict[tuple[str, str], str]:
-    """Subjects take turns call by call, so that a slow moment of the machine hits all alike."""
+    """Subjects take turns call by call, so that a slow moment of the machine hits all alike.
+
+    Their order is drawn anew each time and each starts at another question, so that none finds the caches warmed.
+    """
+    chance, asked = random.Random(0), questions[:_MOST_SAMPLES]
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     saved: dict[str, list[str]] = defaultdict(list)
     for operation in CALLS:
-        for turn, question in enumerate(questions[:_MOST_SAMPLES]):
-            for name, subject in subjects.items():
-                taken = samples.get((operation, name), [])
-                offered = operation in ("remember", "recall", "forget") or name.startswith("slm")
+        for turn in range(len(asked)):
+            for place, (name, subject) in chance.sample(list(enumerate(subjects.items())), len(subjects)):
+                question, taken = asked[(turn + 13 * place) % len(asked)], samples.get((operation, name), [])
+                offered = operation in _SHARED or name.startswith("slm")
                 if not offered or (name == "slm MCP" and operation in ("list", "status")):
                     continue
                 if turn >= _LEAST_SAMPLES and sum(taken) > _SECONDS_PER_CELL:
@@ -72,14 +77,15 @@ def operations(
                 samples[operation, name].append(seconds)
                 if operation == "remember":
                     saved[name] += [reply] * bool(reply)
-                    time.sleep(_SETTLE_SECONDS)
+                time.sleep(_SETTLE_SECONDS * (operation in _SHARED))
         if operation == "recall":
             samples |= saving_then_asking(subjects, corpus, questions)
             samples["prompt hook", "slm hook"] = [
                 ours.hook("UserPromptSubmit", prompt=text) for text in questions[:40]
             ]
             samples["start hook", "slm hook"] = [ours.hook("SessionStart", source="clear") for _ in range(20)]
-    return {key: spread(seconds) for key, seconds in samples.items()}
+    columns = [*subjects, "slm hook"]
+    return {key: spread(samples[key]) for key in sorted(samples, key=lambda key: columns.index(key[1]))}
 
 
 def saving_then_asking(
@@ -94,6 +100,7 @@ def saving_then_asking(
                 taken.append(
                     subject.time("remember", corpus.unseen())[0] + subject.time("recall", question)[0]
                 )
+                time.sleep(_SETTLE_SECONDS)
     return samples
 
 
