@@ -40,7 +40,7 @@ def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
         if hopped.any()
         else []
     )
-    return best(hopped * holds_any(names, candidates.words), 1).tolist()
+    return [int(place) for place in best(hopped * holds_any(names, candidates.words), 1)]
 
 
 def _chains(
