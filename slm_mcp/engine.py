@@ -121,7 +121,8 @@ class Engine:
         """The next search is to find this memory by meaning. A writer that outruns the model is made to wait."""
         self._promised.add(num)
         if len(self._promised) > embedding.BATCH and len(self._unkept()) > embedding.BATCH:
-            self.embed_waiting()
+            with contextlib.suppress(SlmError):  # the memory is saved, and its job with it
+                self.embed_waiting()
 
     def keep_promises(self) -> None:
         promised = set(self._promised)  # those made from here on are a later search's

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.embedding import BATCH
 from slm_mcp.lifecycle.standing import adjustment
@@ -54,11 +55,14 @@ class Searcher:
 
 def _catch_up(engine: Engine) -> list[str]:
     """Embed a short queue now, so that what was just saved is found by meaning. A long one is only reported."""
-    engine.keep_promises()
-    with engine.store.read() as db:
-        waiting = len(jobs.waiting(db, jobs.EMBED, BATCH + 1))
-    if waiting > BATCH:
-        return ["some memories are still being indexed, and are found by keyword only"]
-    while waiting > 0 and (done := engine.embed_waiting()):
-        waiting -= done
+    try:
+        engine.keep_promises()
+        with engine.store.read() as db:
+            waiting = len(jobs.waiting(db, jobs.EMBED, BATCH + 1))
+        if waiting > BATCH:
+            return ["some memories are still being indexed, and are found by keyword only"]
+        while waiting > 0 and (done := engine.embed_waiting()):
+            waiting -= done
+    except SlmError as error:  # a store that cannot be written can still be searched
+        return [f"the newest memories are found by keyword only: {error}"]
     return []

@@ -5,7 +5,7 @@ STOP_WORDS = frozenset(
     a about after again all also am an and any are arent as at be because been before being both but by can
     cant could did didnt do does doesnt doing dont during each for from had has have having he her here hers
     herself him himself his how i if im in into is isnt it its itself ive just many me might more most much my
-    myself no nor not of on once only or other our ours own please same shall she should so some such than
+    myself no nor not of on once only or other our ours please same shall she should so some such than
     that the their theirs them themselves then there these they this those through to too until us very was
     wasnt we were what when where whether which while who whom whose why will with would you your yours
     """.split()  # noqa: SIM905

@@ -48,6 +48,7 @@ def test_damaged_derived_data_is_rebuilt(slm, filled, name):
 
 
 def test_drift_is_mended_and_sound_vectors_are_kept(slm, filled):
+    slm.engine.keep_promises()
     with opened(slm) as db:
         db.execute("DELETE FROM keywords WHERE rowid = 1; DELETE FROM vectors WHERE memory = 2")
         db.execute("INSERT INTO links VALUES (1, 'derived', 99)")

@@ -79,9 +79,22 @@ def test_older_code_refuses_a_newer_store(tmp_path):
 
 def test_reading_does_not_wait_for_a_writer(slm):
     slm("remember", text="readable")
+    slm.settle()
     with contextlib.closing(apsw.Connection(str(slm.home / "memory.db"))) as rival:
         rival.execute("BEGIN IMMEDIATE")
-        assert slm.texts("readable") == ["readable"]
+        reply = slm("recall", query="readable")
+    assert ([result.text for result in reply.results], reply.degraded) == (["readable"], [])
+
+
+def test_a_note_whose_vector_cannot_be_written_is_found_by_keyword(slm, monkeypatch):
+    monkeypatch.setattr("slm_mcp.store.database._BUSY_MILLISECONDS", 50)
+    slm.engine.embedder()
+    slm("remember", text="readable")
+    with contextlib.closing(apsw.Connection(str(slm.home / "memory.db"))) as rival:
+        rival.execute("BEGIN IMMEDIATE")
+        reply = slm("recall", query="readable")
+    assert [result.text for result in reply.results] == ["readable"]
+    assert "another program holds" in reply.degraded[0]
 
 
 @pytest.mark.parametrize(
