@@ -47,6 +47,9 @@ _CODE = re.compile(
     r"[A-Za-z_][\w.:?>-]*+[(\[<]|[A-Za-z_]++\d?(?:\??\.[A-Za-z_]\w*+)++!?$|[(\[{&*][A-Za-z_(\[{]*+$"
 )
 _PATH = re.compile(r"(?:~|\.{1,2})[/\\]|/[a-z.][a-z0-9_.-]*+/|[A-Za-z]:\\|\w{2,10}://|[\w./-]+\.[a-z]{2,4}$")
+# Generated tokens begin with a hyphen too, one time in 64.
+_OPTION = re.compile(r"--[a-z0-9-]*+(?:=|$)|-[a-z-]++(?:=|$)|-.{0,6}$|-[\d.]++$")
+_BASE_64 = re.compile(r"[A-Za-z0-9+/_=-]{28,}")
 _IDENTIFIER = re.compile(r"[A-Za-z]*+(?:_++[A-Za-z]++\d{0,3})++$")
 _TECHNICAL = re.compile(
     r"(?:sha|md|aes|rsa|[hre]s|base|utf|argon|pbkdf|oauth|ed|u?int|v|x)-?\d{1,5}[a-z]{0,2}$"
@@ -124,7 +127,9 @@ def _trimmed(value: str) -> str:
 
 
 def _is_secret(value: str, name: re.Match[str], *, setting: bool, ends_clause: bool) -> bool:
-    if _PATH.match(value) or value.startswith("-") or _TECHNICAL.match(value):
+    if _is_generated(value):
+        return True
+    if _PATH.match(value) or _OPTION.match(value) or _TECHNICAL.match(value):
         return False
     if _CODE.match(value) and not (setting and any(map(str.isdigit, value))):
         return False
@@ -145,8 +150,17 @@ def _is_reference(value: str) -> bool:
     return bool(_IDENTIFIER.match(value) or _CODE.match(value[:_JUDGED]) or _PATH.match(value[:_JUDGED]))
 
 
+def _is_generated(value: str) -> bool:
+    """Base 64 can pass for a path or an identifier, but has far more capitals among its small letters."""
+    upper, lower = sum(map(str.isupper, value[:_JUDGED])), sum(map(str.islower, value[:_JUDGED]))
+    is_mixed = 3 * min(upper, lower) >= max(upper, lower) > 0
+    return is_mixed and _BASE_64.fullmatch(value[:_JUDGED]) is not None
+
+
 def _looks_random(value: str, name: re.Match[str]) -> bool:
     """Whether `value` is too unlike a word to be part of the sentence around it."""
+    if _is_generated(value):
+        return True
     if " " in value or _TECHNICAL.match(value) or _PATH.match(value[:_JUDGED]):
         return False
     digits = any(map(str.isdigit, value))

@@ -214,3 +214,17 @@ def test_redacting_twice_changes_nothing(pieces):
 )
 def test_long_repetitive_text_is_read_to_its_end(unit):
     assert redact(unit * 20_000 + "\n" + TOKENS[0]).text.endswith("\n[redacted]")
+
+
+@pytest.mark.parametrize("frame", ["DEPLOY_TOKEN={}", "api_key: {}", "the token is {}", "run --password {}"])
+@pytest.mark.parametrize("start", ["-", "--", "/u/", "a_"])
+def test_a_generated_token_is_masked_however_it_begins(frame, start):
+    token = start + "rhCcEcXMwEjuFOV" + "xfYDjlXYITPAqz"
+    assert redact(frame.format(token)).text == frame.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    "text", ["login --password --verbose", "login --token -v", "set --token --log-level=2"]
+)
+def test_an_option_after_a_secrets_name_is_no_secret(text):
+    assert redact(text).text == text
