@@ -204,3 +204,13 @@ def test_a_phrase_of_small_words_finds_the_one_memory_that_holds_it(slm):
     held = "I have no idea how to do it, can you help me with that"
     slm.load([{"text": held}, *({"text": f"Help page {number}"} for number in range(250))])
     assert slm.texts("how to do it, can you help me")[0] == held
+
+
+def test_a_prompt_that_names_only_a_day_is_shown_nothing_unasked(slm):
+    slm("remember", text="`/srv/work/bin/python check.py` failed until yamll.py was added", kind="fix")
+    searcher = Searcher(call := Call(slm.engine, Sender("hook", str(slm.project))))
+    shown = [
+        len(searcher.relevant(Query(prompt, call.project.visible, call.now)))
+        for prompt in ("What should we work on today?", "Why did check.py fail?")
+    ]
+    assert shown == [0, 1]
