@@ -22,12 +22,10 @@ def verdict(ranking: Ranking, evidence: Signals, weights: Weights) -> tuple[floa
     if could_mislead(ranking, evidence) and len(ranking.chain) < 2:
         on_subject = chance(weights["on_subject"], evidence)
         confidence = min(confidence, on_subject)
-        is_half_named = (
-            0.3 < evidence["topic_covered"] < 0.99 and not evidence["unknown_coinage"]
-        )  # or misnamed
-        is_doubtful |= not is_half_named and on_subject < (
-            _UNKNOWN_NAME_BELOW if evidence["unknown_coinage"] else _LOOK_ALIKE_BELOW
-        )
+        if evidence["unknown_coinage"]:
+            is_doubtful |= on_subject < _UNKNOWN_NAME_BELOW
+        elif not 0.3 < evidence["topic_covered"] < 0.99:  # a subject that is half there may just be misnamed
+            is_doubtful |= on_subject < _LOOK_ALIKE_BELOW
     return confidence, is_doubtful and not _is_plain_match(ranking)
 
 

@@ -35,12 +35,13 @@ def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
     # The far end may share no word with the question, and is then known only by the hop that reached it.
     columns = candidates.columns
     hopped = columns["hopped"] * ~columns["is_turn"] * (columns["named"] == 0) * columns["named"][first]
-    names = (
-        list(possible_names(leading[first].text[:_SHORT]) - set(candidates.question.terms))
-        if hopped.any()
-        else []
-    )
+    names = _offered(candidates, leading[first]) if hopped.any() else []
     return [int(place) for place in best(hopped * holds_any(names, candidates.words), 1)]
+
+
+def _offered(candidates: Candidates, record: Record) -> list[str]:
+    """The names in a note that the question does not have."""
+    return list(possible_names(record.text[:_SHORT]) - set(candidates.question.terms))
 
 
 def _chains(
@@ -54,6 +55,6 @@ def _chains(
         together = np.maximum(candidates.held, candidates.held[near]) @ weights
         adds = np.minimum(together - alone, together - alone[near]) >= _GAIN
         if (adds := adds & ~columns["is_turn"]).any():
-            for name in possible_names(record.text) - set(candidates.question.terms):
+            for name in _offered(candidates, record):
                 if (holders := holds_any([name], candidates.words)).sum() <= _COMMON:
                     yield from ((together[far], near, far) for far in np.flatnonzero(holders * adds).tolist())

@@ -94,7 +94,7 @@ def _left_open(ranking: Ranking, place: int) -> dict[str, float]:
         )
     ]
     others = ranking.order[ranking.order != place][:3]
-    cosines, meaning = candidates.columns["cosine"], max(candidates.pool.trust, 0)
+    cosines, meaning = candidates.columns["cosine"], candidates.pool.trust
     return {
         "misses_nothing": not missed,
         "misses_rare": math.log1p(sum(not (is_common or count) for is_common, count, _ in missed)),
