@@ -1,7 +1,6 @@
 """Which project a folder belongs to. Git's files are read directly: it is faster, and needs no git."""
 
 import os
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +9,7 @@ from slm_hooks.errors import SlmError
 from slm_mcp.store import projects
 from slm_mcp.store.database import Store
 from slm_mcp.store.projects import GLOBAL, UNFILED, Checkout
-
-_REMOTE = re.compile(r'^\[remote "([^"\n]*)"\][^\[]*?^\s*url\s*=\s*(\S+)', re.MULTILINE)
-_HOSTED = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:@]{2,})(?::\d+/|[:/])/*(.+?)(?:\.git)?/*")
+from slm_mcp.text import remotes
 
 
 @dataclass(frozen=True)
@@ -46,12 +43,13 @@ def _read(folder: str, name: str) -> str:
 @lru_cache(64)
 def remote_name(config: str) -> str | None:
     """Host and path of the main remote, the same over SSH and HTTPS, and without credentials."""
-    urls = dict(_REMOTE.findall(config))
-    url = urls.get("origin") or next(iter(urls.values()), "")
-    if url.startswith(("/", "file://")):
-        return url.removeprefix("file://").rstrip("/")
-    hosted = None if url.startswith(".") else _HOSTED.fullmatch(url)
-    return f"{hosted[1]}/{hosted[2]}".lower() if hosted else None
+    return remotes.canonical(next(iter(remotes.urls_in(config)), ""))
+
+
+def remotes_of(folder: str) -> set[str]:
+    """The canonical name of every remote of the repository whose main working tree is `folder`."""
+    urls = remotes.urls_in(_read(os.path.join(folder, ".git"), "config"))
+    return set(filter(None, map(remotes.canonical, urls)))
 
 
 def _repository(root: str) -> Place | None:
