@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from slm_hooks.errors import SlmError
 from slm_mcp.config import ConfigFile, Settings
 from slm_mcp.ingest import embedding
+from slm_mcp.lifecycle import ledger
 from slm_mcp.lifecycle.adaptation import Adaptation
 from slm_mcp.lifecycle.habit_learning import Reader
 from slm_mcp.lifecycle.journal import Journal
@@ -38,6 +39,8 @@ class Engine:
         self.clock = clock
         self.config = ConfigFile(home / "config.toml")
         self.store = Store(home / "memory.db", backups=home / "backups")
+        self.store.fill_new = lambda draft: ledger.carry_into(self.store, draft)
+        self.store.on_replaced = self.reset
         self.indexes = Indexes(self.store)
         self.twins = Twins(self.store)
         self.learning = Store(home / "learning.db", migrations_in("learning_migrations"))

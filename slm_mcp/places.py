@@ -1,15 +1,41 @@
-"""Which project a folder belongs to. Git's files are read directly: it is faster, and needs no git."""
+"""Which project a folder belongs to."""
 
 import os
+import tempfile
+import time
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
-from slm_hooks.errors import SlmError
-from slm_mcp.store import projects
-from slm_mcp.store.database import Store
+from slm_mcp import checkouts
+from slm_mcp.checkouts import Place
+from slm_mcp.lifecycle import regrouping
+from slm_mcp.store import jobs, projects
+from slm_mcp.store.audit import Actor
+from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.projects import GLOBAL, UNFILED, Checkout
-from slm_mcp.text import remotes
+
+# Files that stand at the top of a project.
+_MARKERS = (
+    ".hg", ".jj", ".svn", ".slm", "AGENTS.md", "CLAUDE.md", "Cargo.toml", "Gemfile", "composer.json", "go.mod",
+    "package.json", "pom.xml", "pyproject.toml", "settings.gradle", "settings.gradle.kts",
+)  # fmt: skip
+# Folders of the home folder that hold unrelated things.
+_CATCH_ALLS = frozenset(
+    {
+        "code",
+        "desktop",
+        "dev",
+        "documents",
+        "downloads",
+        "projects",
+        "repos",
+        "src",
+        "tmp",
+        "work",
+        "workspace",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +44,7 @@ class Project:
     name: str
     root: Path | None  # the working tree that the caller is in; None outside any project
     branch: str | None = None
+    folder: str | None = None  # the caller's own, by its path in the main working tree
 
     @property
     def visible(self) -> tuple[int, ...]:
@@ -25,83 +52,120 @@ class Project:
         return (self.num, GLOBAL)
 
 
-@dataclass(frozen=True)
-class Place:
-    root: Path
-    checkout: Checkout
-    branch: str | None = None
-
-
-def _read(folder: str, name: str) -> str:
-    try:
-        with open(os.path.join(folder, name), "rb", buffering=0) as file:
-            return file.read().decode(errors="replace").strip()
-    except OSError:
-        return ""
-
-
-@lru_cache(64)
-def remote_name(config: str) -> str | None:
-    """Host and path of the main remote, the same over SSH and HTTPS, and without credentials."""
-    return remotes.canonical(next(iter(remotes.urls_in(config)), ""))
-
-
-def remotes_of(folder: str) -> set[str]:
-    """The canonical name of every remote of the repository whose main working tree is `folder`."""
-    urls = remotes.urls_in(_read(os.path.join(folder, ".git"), "config"))
-    return set(filter(None, map(remotes.canonical, urls)))
-
-
-def _repository(root: str) -> Place | None:
-    """Every call comes through here, so paths are strings, which cost a quarter as much."""
-    own = os.path.join(root, ".git")
-    if not os.path.exists(own):
-        return None
-    if not os.path.isdir(own):
-        own = os.path.join(root, _read(root, ".git").removeprefix("gitdir: "))
-    if not (head := _read(own, "HEAD")):
-        return None
-    common = os.path.realpath(os.path.join(own, _read(own, "commondir")))
-    # Git writes this file once, when the repository is made. An inode alone is soon reused.
-    description = os.path.join(common, "description")
-    born = os.stat(description).st_mtime_ns if os.path.exists(description) else None
-    folder = os.path.dirname(common) if os.path.basename(common) == ".git" else common
-    checkout = Checkout(folder, born, str(os.stat(common).st_ino), remote_name(_read(common, "config")))
-    return Place(Path(root), checkout, head.partition("refs/heads/")[2] or None)
-
-
-@lru_cache(64)
-def _in_projects(start: str, home: str) -> tuple[str, ...]:
-    """`start` and the folders above it, short of the home folder, those above that, and the root."""
-    real_home, path = Path(home).resolve(), Path(start)
-    outside = {real_home, *real_home.parents, Path(path.anchor)}
-    return tuple(str(folder) for folder in (path, *path.parents) if folder not in outside)
-
-
-def locate(folder: str | None) -> Place | None:
-    """The repository around `folder`, else the folder itself. The home folder and those above it are neither."""
-    if folder is None:
-        return None
-    if not os.path.isabs(folder):
-        raise SlmError(f"the project must be given as an absolute path, not {folder!r}")
-    folders = _in_projects(os.path.realpath(folder), os.path.expanduser("~"))
-    if not folders:
-        return None
-    return next(filter(None, map(_repository, folders)), None) or Place(
-        Path(folders[0]), Checkout(folders[0])
-    )
-
-
 def project_at(store: Store, folder: str | None) -> Project:
     """The folder's project. A checkout is registered when it is first seen, and again when it has changed."""
-    place = locate(folder)
-    if place is None:
-        return Project(UNFILED, "no project", None)
-    name = os.path.basename(place.checkout.folder)
     with store.read() as db:
-        num = projects.recorded(db, place.checkout)
+        place = place_of(db, folder)
+        num = projects.recorded(db, place.checkout) if place else None
+    if place is None or folder is None:
+        return Project(UNFILED, "no project", None)
     if num is None:
         with store.write() as db:
-            num = projects.find(db, place.checkout) or projects.create(db, name)
-            projects.record(db, num, place.checkout)
-    return Project(num, name, place.root, place.branch)
+            num = _register(db, Actor("slm", time.time()), place.checkout)
+    own = place.in_checkout(checkouts.enclosing(folder)[0])
+    return Project(num, os.path.basename(place.checkout.folder), place.root, place.branch, own)
+
+
+def known_project(db: Connection, folder: str) -> int | None:
+    """The folder's project, if it has one already. Nothing is registered."""
+    place = place_of(db, folder)
+    return projects.find(db, place.checkout) if place else UNFILED
+
+
+def root_of(store: Store, folder: str | None) -> Path | None:
+    with store.read() as db:
+        place = place_of(db, folder)
+    return place.root if place else None
+
+
+def place_of(db: Connection, folder: str | None) -> Place | None:
+    """The top of the project around `folder`."""
+    folders = checkouts.enclosing(folder) if folder is not None else ()
+    if not folders:
+        return None
+    if repository := checkouts.repository_around(folders):
+        parts = [part_of(repository, below) for below in folders[: folders.index(str(repository.root))]]
+        return next((part for part in parts if _is_split_off(db, part, repository)), repository)
+    return checkouts.plain(_top(db, folders))
+
+
+def part_of(whole: Place, folder: str) -> Place:
+    """A submodule or a subfolder, as it would be if it were a project of its own."""
+    own = checkouts.plain(whole.in_checkout(folder)).checkout
+    return checkouts.repository(folder) or Place(Path(folder), own, whole.branch)
+
+
+def _is_split_off(db: Connection, part: Place, whole: Place) -> bool:
+    """A submodule that has memories of its own keeps them."""
+    test = projects.is_in_use if part.is_repository else projects.is_apart
+    own = part.checkout
+    return test(db, own.folder) and projects.find(db, own) != projects.find(db, whole.checkout)
+
+
+def _top(db: Connection, folders: tuple[str, ...]) -> str:
+    """Without git: the nearest folder that is in use as a project, else the nearest with a project's marker."""
+    used = next((folder for folder in folders if projects.is_in_use(db, folder)), None)
+    if used == folders[0]:
+        return folders[0]
+    marked = [folder for folder in folders if _is_marked(folder)]
+    if used and used in marked:
+        return used
+    if below := [folder for folder in marked if len(folder) > len(used or "")]:
+        return below[0]
+    return used if used and not (_is_catch_all(used) or _holds_repositories(used)) else folders[0]
+
+
+def is_collection(folder: str) -> bool:
+    """Whether the folder is neither in a repository nor marked as a project, and so may just hold some."""
+    folders = checkouts.enclosing(folder)
+    return not folders or not (checkouts.repository_around(folders) or _is_marked(folders[0]))
+
+
+def _is_marked(folder: str) -> bool:
+    has_marker = any(os.path.exists(os.path.join(folder, name)) for name in _MARKERS)
+    return has_marker and not (_is_catch_all(folder) or _holds_repositories(folder, 2))
+
+
+def _is_catch_all(folder: str) -> bool:
+    path = Path(folder)
+    in_home = path.parent == Path.home().resolve() and path.name.lower() in _CATCH_ALLS
+    return in_home or path == Path(tempfile.gettempdir()).resolve()
+
+
+def _holds_repositories(folder: str, least: int = 1) -> bool:
+    return len(list(islice(Path(folder).glob("*/.git"), least))) == least
+
+
+def _register(db: Connection, actor: Actor, checkout: Checkout) -> int:
+    """The checkout's project, once it and the clones that it may be taken for are on record as they are now."""
+    for family in projects.families_near(db, checkout):
+        projects.update(db, checkout)
+        _regroup(db, actor, family)
+    known = projects.find(db, checkout)
+    if known and checkout.made == 0:  # a folder that is gone must not take the place of what stood there
+        return known
+    project = known or projects.create(db, os.path.basename(checkout.folder))
+    projects.record(db, project, checkout)
+    jobs.queue(db, jobs.UPDATE_LEDGER, 0, actor.now)
+    return project
+
+
+def _regroup(db: Connection, actor: Actor, family: str) -> None:
+    """Clones are one project for as long as they share a remote. The eldest keeps what has no folder."""
+    clones = []
+    for project, known in projects.family(db, family):
+        if known.folder and (now := checkouts.read_again(known)):
+            projects.update(db, now)
+            clones.append((project, now))
+    eldest: dict[int, Checkout] = {}
+    for project, clone in clones:
+        first = eldest.setdefault(project, clone)
+        if first.remote != clone.remote and not first.shares_remote(clone):
+            eldest[regrouping.split(db, actor, project, clone, clone.folder, family)] = clone
+    kept: dict[int, Checkout] = {}
+    for project, clone in eldest.items():
+        if same := next((other for other, own in kept.items() if own.shares_remote(clone)), None):
+            regrouping.join(db, actor, project, into=same)
+        else:
+            kept[project] = clone
+            projects.drop_other_remotes(db, project, family, clone)

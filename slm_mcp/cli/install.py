@@ -166,8 +166,8 @@ class _Run:
             self._say(f"Memories are {failure}. `slm models fetch` tries again.")
 
     def _offer_import(self, client: Client) -> None:
+        from slm_mcp.checkouts import locate
         from slm_mcp.operations.entries import counted
-        from slm_mcp.places import locate
         from slm_mcp.sessions.transcripts.history import CLIENT_VARIABLES
 
         if self._options.no_import or locate(os.getcwd()) is None:

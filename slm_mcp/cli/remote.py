@@ -55,7 +55,10 @@ def perform(client: Client, name: str, arguments: Json, *, as_json: bool = False
     if reply["question"]:
         question, follow_up = reply["question"]
         if yes or (not as_json and terminal.confirm(question)):
-            perform(client, name, follow_up, as_json=as_json)
+            kept = {option: value for option, value in arguments.items() if option == "all_projects"}
+            perform(client, name, kept | follow_up, as_json=as_json, yes=yes)
+        elif name == "forget" and arguments.get("ids"):  # a script must not take this for done
+            raise SlmError("nothing was erased; answer yes, or add --yes")
 
 
 def show(body: Any, *, verbatim: bool = False) -> None:

@@ -48,7 +48,7 @@ def serve(dispatcher: Dispatcher, connection: socket.socket, reader: BinaryIO) -
             reply = dispatcher.run(
                 request["operation"],
                 request["arguments"],
-                Sender(**request["sender"]),
+                Sender(**request["sender"], wants_text=request["as_text"]),
                 progress,
                 lambda piece: send({"piece": piece}),
             )

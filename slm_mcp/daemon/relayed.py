@@ -14,10 +14,10 @@ import anyio
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
+from slm_mcp.checkouts import locate
 from slm_mcp.daemon.dispatch import MAX_REQUEST, Dispatcher
 from slm_mcp.daemon.tools import Context, build_server
 from slm_mcp.operations.call import Sender
-from slm_mcp.places import locate
 
 _ROOTS_SECONDS = 2.0
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
-from slm_mcp.lifecycle import backups, erasure
+from slm_mcp.lifecycle import backups, erasure, habit_learning, ledger
 from slm_mcp.operations.backups import back_up_when_due
 from slm_mcp.operations.maintain import maintain_when_idle
 from slm_mcp.operations.mode import read_in_background
@@ -21,6 +21,7 @@ Step = Callable[[Engine], bool]
 STEPS: dict[str, Step] = {
     "clearing erased text": lambda engine: erasure.scrub(engine.store),
     "clearing erased text from backups": lambda engine: backups.clear(engine.store, engine.clock()),
+    "keeping the ledger": lambda engine: ledger.update(engine.store),
     "capturing conversations": catching_up.step,
     "observing edits": lambda engine: engine.part(Watcher).flush(due_only=True),
     "embedding": lambda engine: engine.embed_waiting() > 0,
@@ -28,6 +29,7 @@ STEPS: dict[str, Step] = {
     "embedding symbols": lambda engine: engine.part(Graphs).embed_waiting(),
     "recording use": lambda engine: engine.journal.flush(),
     "learning habits": lambda engine: engine.habits.step(),
+    "refiling habits": lambda engine: habit_learning.refile(engine.store, engine.learning),
     "learning to rank": lambda engine: engine.adaptation.step(),
     "maintenance": maintain_when_idle,
     "the LLM": read_in_background,

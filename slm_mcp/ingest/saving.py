@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from slm_hooks.errors import SlmError
+from slm_mcp.ingest import tombstones
 from slm_mcp.ingest.doubts import doubt
-from slm_mcp.store import claims, links, memories, trust, usage
+from slm_mcp.store import claims, links, memories, moving, trust, usage
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Kind, Record, Status
@@ -46,6 +47,7 @@ class Draft:
     tags: tuple[str, ...] = ()
     origin: int | None = None
     derived_from: tuple[int, ...] = ()
+    folder: str | None = None  # where it was saved or said
 
 
 class Prepared(NamedTuple):
@@ -93,7 +95,7 @@ def prepare(draft: Draft) -> Prepared:
 
 def as_record(prepared: Prepared, actor: Actor) -> Record:
     draft = prepared.draft
-    given = {name: getattr(draft, name) for name in Draft.__annotations__ if name != "derived_from"}
+    given = {name: getattr(draft, name) for name in Draft.__annotations__ if name in Record.__annotations__}
     given |= {"source": draft.source or actor.source, "at": actor.now if draft.at is None else draft.at}
     return Record(
         num=0,
@@ -108,6 +110,17 @@ def as_record(prepared: Prepared, actor: Actor) -> Record:
     )
 
 
+def screened(db: Connection, actor: Actor, prepared: Prepared) -> Prepared | None:
+    """What is left of text that is read from elsewhere, once its forgotten sentences are cut."""
+    left = tombstones.screened(db, as_record(prepared, actor))
+    if left is None:
+        return None
+    if left.text == prepared.draft.text:
+        return prepared
+    terms = index_terms(left.text, left.tags, left.key)
+    return prepared._replace(draft=replace(prepared.draft, text=left.text), terms=terms)
+
+
 def is_known(db: Connection, project: int, origin: int) -> bool:
     """Whether what came from this turn or line is stored already, or was erased and must stay so."""
     return memories.by_origin(db, project, origin) is not None or memories.was_erased(
@@ -117,6 +130,12 @@ def is_known(db: Connection, project: int, origin: int) -> bool:
 
 def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     """Store a memory. An equal note is confirmed instead, which also makes a retried save harmless."""
+    saved = _save(db, actor, prepared)
+    moving.note_folder(db, saved.record.num, prepared.draft.folder)
+    return saved
+
+
+def _save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     draft = prepared.draft
     usage.note_work(db, draft.project, actor.now)
     record = as_record(prepared, actor)
@@ -218,6 +237,8 @@ def _confirm(db: Connection, actor: Actor, record: Record, prepared: Prepared) -
         trust.judge(db, record, draft.source or actor.source, trust.UPHELD)
     elif claims.rivals(db, record.num):  # saying it again after its rival makes it the newer
         merged["confirmed"] = actor.now
+    if record.session and not draft.session and not draft.derived_from:
+        links.remove_from(db, record.num, links.DERIVED)  # saved by hand, it no longer hangs on the turn
     usage.note_use(db, [record.num], actor.now)
     changes = {name: value for name, value in merged.items() if value != getattr(record, name)}
     if not changes:

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from slm_hooks.errors import SlmError
-from slm_mcp.lifecycle import erasure
+from slm_mcp.ingest import tombstones
+from slm_mcp.lifecycle import erasure, ledger, reach, rebuilding
 from slm_mcp.store import audit, copying, jobs, memories, raw, snapshots
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store, plain
@@ -43,7 +44,7 @@ def take(store: Store, reason: str, now: float, keep: int) -> Path:
 
 def usable(store: Store) -> list[Snapshot]:
     """The backups that a restore chooses from by itself: not the states that earlier restores replaced."""
-    passed_over = (snapshots.DAMAGED, snapshots.RESTORE)
+    passed_over = (snapshots.DAMAGED, snapshots.SALVAGED, snapshots.RESTORE)
     return [snapshot for snapshot in snapshots.listed(folder(store)) if snapshot.reason not in passed_over]
 
 
@@ -88,44 +89,70 @@ def clear(store: Store, now: float) -> bool:
     with store.read() as db:
         if not jobs.waiting(db, jobs.CLEAR_COPIES, 1):
             return False
+    ledger.update(store)
     with store.copying:
         remove_scratch(store)
         snapshots.remove_drafts(folder(store))
         with store.read() as db:
             owed = jobs.waiting(db, jobs.CLEAR_COPIES, -1)
             for snapshot in snapshots.listed(folder(store)) if owed else ():
-                _clear_one(db, snapshot, min(owed), now)
+                _clear_one(store, db, snapshot, min(owed), now)
         with store.write() as db:
             jobs.finish(db, jobs.CLEAR_COPIES, owed)
     return True
 
 
-def _clear_one(live: Connection, snapshot: Snapshot, since: int, now: float) -> None:
+def _clear_one(store: Store, live: Connection, snapshot: Snapshot, since: int, now: float) -> None:
     if snapshot.reason != snapshots.DAMAGED:
         with contextlib.suppress(Unreadable):
             catch_up(live, snapshot.path, now)
             return
-    # Nothing can be taken out of a damaged file, so it goes whole if it knew any of the memories.
     ids = copying.changed_by_erasure(live, since)
-    if len(ids) > _MAX_SOUGHT_IDS or (ids and raw.pieces_in(snapshot.path, ids)):
-        snapshots.remove(snapshot.path)
+    files = filter(Path.exists, [snapshot.path, snapshots.companions(snapshot.path)[0]])
+    if len(ids) > _MAX_SOUGHT_IDS or (ids and any(raw.pieces_in(file, ids) for file in files)):
+        replace_by_salvage(store, live, snapshot, now)
+
+
+def replace_by_salvage(store: Store, live: Connection, snapshot: Snapshot, now: float) -> Path:
+    """Nothing can be taken out of a damaged file, so what can be read of it takes its place."""
+    with snapshots.drafting(folder(store), snapshots.SALVAGED) as draft:
+        rebuilding.salvage_into(store, snapshot.path, draft, now)
+        with plain(draft) as db, db:
+            rebuilding.derive_indexes(db)
+            copying.queue_missing_vectors(db, now, every=False)
+        catch_up(live, draft, now)
+        salvaged = snapshots.admit(draft, snapshots.SALVAGED, now, snapshots.KEPT_PRECAUTIONS)
+    snapshots.remove(snapshot.path)
+    return salvaged
 
 
 def catch_up(source: Connection, path: Path, now: float) -> None:
     """Make the copy at `path` forget all that `source` has forgotten. One that never held it is not rewritten."""
-    cut = copying.cut_digests(source)
+    alive = copying.ids(source)
     with plain(path) as db, db:
-        erased = copying.digests(db, copying.erased_ids(source))
-        uncut = [id for id, digest in copying.digests(db, cut).items() if digest != cut[id]]
         copying.carry_identities(source, db)
-        if not (erased or uncut or jobs.waiting(db, jobs.SCRUB, 1)):
+        erased, texts = _outdated(source, db, alive)
+        if not (erased or texts or jobs.waiting(db, jobs.SCRUB, 1)):
             return
-    actor = Actor("user", now)
     with contextlib.closing(Store(path)) as copy:
         with copy.write() as db:
-            named = [record for id in erased if (record := memories.by_id(db, id))]
-            erasure.erase(db, actor, erasure.reach(db, named))
-            for id in uncut:
-                if (old := memories.by_id(db, id)) and (new := memories.by_id(source, id)):
-                    erasure.cut(db, actor, old, new.text)
+            plan = reach.consequences(db, memories.by_ids(db, erased), lambda record: record.id in alive)
+            plan.cuts |= {one: texts[one.id] for one in memories.by_ids(db, texts) if one not in plan.erased}
+            erasure.erase(db, Actor("user", now), plan)
         erasure.scrub(copy)
+
+
+def _outdated(source: Connection, copy: Connection, alive: set[str]) -> tuple[list[str], dict[str, str]]:
+    """The ids that the copy must erase, and what is to be left of the texts that it must cut."""
+    erased = list(copying.digests(copy, copying.erased_ids(source)))
+    cut = copying.cut_digests(source)
+    uncut = [id for id, digest in copying.digests(copy, cut).items() if digest != cut[id]]
+    texts = {record.id: record.text for record in memories.by_ids(source, uncut)}
+    # What only the copy has may say the same under another id.
+    for record in memories.by_ids(copy, copying.ids(copy) - alive - set(erased)):
+        is_erased = memories.was_erased(source, [record.project], None, record.origin)
+        if is_erased or (left := tombstones.screened(source, record)) is None:
+            erased.append(record.id)
+        elif left.text != record.text:
+            texts[record.id] = left.text
+    return erased, texts

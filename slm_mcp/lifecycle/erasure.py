@@ -1,52 +1,42 @@
 """Erasing memories so that no byte of them stays on disk."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
+from slm_mcp.ingest import tombstones
 from slm_mcp.ingest.saving import index_terms
-from slm_mcp.lifecycle import versions
-from slm_mcp.store import audit, claims, jobs, keywords, links, memories, raw
+from slm_mcp.lifecycle.reach import Plan, still_said
+from slm_mcp.store import audit, claims, jobs, keywords, memories, raw
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.memories import Record
-
-CUT = "[forgotten]"
 
 _PROBE_LENGTH = (12, 48)  # characters: anything shorter turns up by chance
 _MAX_PROBES = 12
 _MAX_HOLDERS = 20
 
 
-def reach(db: Connection, records: Sequence[Record]) -> list[Record]:
-    """The records with all their versions, and everything derived from any of those."""
-    found = {record.num: record for record in records}
-    frontier = list(records)
-    while frontier:
-        record = frontier.pop()
-        derived = memories.by_nums(db, links.sources(db, [record.num], links.DERIVED))
-        derived += _retellings(db, record)
-        for other in versions.adjacent(db, record) + derived:
-            if other.num not in found:
-                found[other.num] = other
-                frontier.append(other)
-    return list(found.values())
+def keep_out(db: Connection, plan: Plan, before: float | None) -> None:
+    """Keep copies of the plan's words from arriving, if they are from before a time, by default their own."""
+    spared = cache(lambda project: still_said(plan, project))
+    for record in plan.erased:
+        if record.kind != "summary" and record.source != memories.LLM:
+            tombstones.add(
+                db,
+                record,
+                max(tombstones.written_at(record), 0) if before is None else before,
+                everywhere=record.num in plan.named and record.kind != "episode",
+                spared=spared(record.project),
+            )
+    for record, left in plan.cuts.items():
+        tombstones.add_cut(db, record, left)
 
 
-def _retellings(db: Connection, record: Record) -> list[Record]:
-    """What a model made of the turns that a note quotes. It is in other words, so nothing could be cut out of it."""
-    if record.is_retelling or record.kind == "summary":
-        return []
-    siblings = links.sources(db, links.targets(db, [record.num], links.DERIVED), links.DERIVED)
-    return [other for other in memories.by_nums(db, siblings) if other.is_retelling]
-
-
-def erase(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
-    """Delete the memories, and cut their words out of the turns that they quote."""
-    doomed = {record.num for record in records}
-    for record in records:
-        if not record.is_retelling:
-            _cut_from_sources(db, actor, record, doomed)
-    delete(db, actor, records)
+def erase(db: Connection, actor: Actor, plan: Plan) -> None:
+    for record, left in plan.cuts.items():
+        cut(db, actor, record, left)
+    delete(db, actor, plan.erased)
 
 
 def delete(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
@@ -54,15 +44,6 @@ def delete(db: Connection, actor: Actor, records: Sequence[Record]) -> None:
     _owe_scrub(db, actor)
     for record in records:
         memories.delete(db, actor, record)
-
-
-def _cut_from_sources(db: Connection, actor: Actor, record: Record, doomed: set[int]) -> None:
-    """A note that quotes a turn would live on in that turn, and in whatever else quotes it."""
-    sources = links.targets(db, [record.num], links.DERIVED)
-    related = {*sources, *links.sources(db, sources, links.DERIVED)} - doomed
-    for other in memories.by_nums(db, sorted(related)):
-        if record.text in other.text:
-            cut(db, actor, other, other.text.replace(record.text, CUT))
 
 
 def cut(db: Connection, actor: Actor, record: Record, text: str) -> None:
@@ -75,6 +56,7 @@ def cut(db: Connection, actor: Actor, record: Record, text: str) -> None:
 def _owe_scrub(db: Connection, actor: Actor) -> None:
     jobs.queue(db, jobs.SCRUB, 0, actor.now)
     jobs.queue(db, jobs.CLEAR_COPIES, audit.length(db), actor.now)
+    jobs.queue(db, jobs.UPDATE_LEDGER, 0, actor.now)
 
 
 def scrub(store: Store) -> bool:

@@ -8,7 +8,7 @@ from slm_mcp.ingest.policy.statements import statements
 from slm_mcp.lifecycle import sightings
 from slm_mcp.lifecycle.patterns import BRIEFED
 from slm_mcp.lifecycle.sightings import Choice
-from slm_mcp.store import facts, habits, memories
+from slm_mcp.store import facts, habits, jobs, memories
 from slm_mcp.store.database import Store
 from slm_mcp.store.habits import CORRECTION, Sighting, Way
 from slm_mcp.store.memories import Record
@@ -100,6 +100,20 @@ def _choices(record: Record) -> list[Sighting]:
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
     return len(one & other) / len(one | other)
+
+
+def refile(store: Store, learning: Store) -> bool:
+    """Have sightings follow the memories that went to another project, if that is owed."""
+    with store.read() as db:
+        owed = jobs.waiting(db, jobs.REFILE_HABITS, -1)
+    if not owed:
+        return False
+    with store.write() as db, learning.write() as learnt:
+        now = {record.id: record.project for record in memories.by_ids(db, habits.cited(learnt))}
+        for project in owed:
+            habits.refile(learnt, project, now)
+        jobs.finish(db, jobs.REFILE_HABITS, owed)
+    return True
 
 
 def unlearn_erased(store: Store, learning: Store) -> None:

@@ -3,15 +3,16 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from slm_mcp.ingest.saving import index_claim, index_terms
-from slm_mcp.lifecycle import backups
-from slm_mcp.store import audit, copying, integrity, jobs, memories, projects, schema, snapshots
+from slm_hooks.errors import SlmError
+from slm_mcp.lifecycle import backups, ledger, rebuilding
+from slm_mcp.lifecycle.rebuilding import Salvaged
+from slm_mcp.store import audit, copying, facts, integrity, jobs, snapshots
 from slm_mcp.store.database import Store, plain
-from slm_mcp.store.schema import Unreadable
+from slm_mcp.store.schema import Damaged, Unreadable
 
 
 class Rebuilt(NamedTuple):
@@ -19,6 +20,7 @@ class Rebuilt(NamedTuple):
     vectors_queued: int
     problems: list[str]
     replaced: Path | None
+    salvaged: Salvaged
 
 
 def restore(store: Store, backup: Path, now: float) -> Path | None:
@@ -34,34 +36,52 @@ def restore(store: Store, backup: Path, now: float) -> Path | None:
 
 
 def _carry_erasures(store: Store, draft: Path, now: float) -> None:
-    """Every backup learns of each erasure, so they can speak for a store that is damaged or gone."""
-    for snapshot in snapshots.listed(backups.folder(store)):
-        if snapshot.reason != snapshots.DAMAGED:
-            with contextlib.suppress(Unreadable), plain(snapshot.path) as db:
-                backups.catch_up(db, draft, now)
+    """The ledger and every backup learn of each erasure, so they can speak for a store that is damaged or gone."""
     with contextlib.suppress(Unreadable), store.read() as db:
         backups.catch_up(db, draft, now)
+    copies = [one.path for one in snapshots.listed(backups.folder(store)) if one.reason != snapshots.DAMAGED]
+    for path in filter(Path.exists, [*copies, ledger.path(store)]):
+        with contextlib.suppress(Unreadable), plain(path) as db:
+            backups.catch_up(db, draft, now)
     # An erasure may have been cut short, and the store's own reminder to finish it is about to go.
     with plain(draft) as db, db:
         jobs.finish(db, jobs.CLEAR_COPIES, jobs.waiting(db, jobs.CLEAR_COPIES, -1))
         jobs.queue(db, jobs.CLEAR_COPIES, audit.length(db), now)
+        jobs.queue(db, jobs.UPDATE_LEDGER, 0, now)
+        facts.put(db, facts.RESTORED, now)
 
 
 def repair(store: Store, now: float, progress: Callable[[int, int], None], *, vectors: bool) -> Rebuilt:
     """Copy the source rows into a new file, and derive the rest again. Writers wait; readers go on."""
     with store.copying, store.exclusive(), snapshots.drafting(backups.folder(store), "repaired") as draft:
-        schema.create(draft, store.migrations)
-        with store.read() as source, plain(draft) as db, db:
-            copying.copy_sources(source, db)
-            copying.drop_dangling(db)
-            total = copying.count(db)
-            for done, record in enumerate(memories.of_projects(db, projects.every(db))):
-                memories.derive(db, record, index_terms(record.text, record.tags, record.key))
-                index_claim(db, record)
-                progress(done, total)
+        salvaged = _salvage(store, draft, now)
+        with plain(draft) as db, db:
+            rebuilding.derive_indexes(db, progress)
             queued = copying.queue_missing_vectors(db, now, every=vectors)
-            problems = integrity.problems(db)
-        return Rebuilt(total, queued, problems, _switch(store, draft, snapshots.REPAIR, now))
+            total, problems = copying.count(db), integrity.problems(db)
+        return Rebuilt(total, queued, problems, _switch(store, draft, snapshots.REPAIR, now), salvaged)
+
+
+@contextlib.contextmanager
+def salvaged_copy(store: Store, now: float) -> Iterator[tuple[Store, Salvaged]]:
+    """What can be read of a damaged store, which stays as it is."""
+    with store.copying, snapshots.drafting(backups.folder(store), "readable") as draft:
+        salvaged = _salvage(store, draft, now)
+        with contextlib.closing(Store(draft)) as copy:
+            yield copy, salvaged
+
+
+def _salvage(store: Store, draft: Path, now: float) -> Salvaged:
+    with contextlib.suppress(Damaged), store.read():
+        pass  # a store that is missing or too new is refused here
+    salvaged = rebuilding.salvage_into(store, store.path, draft, now)
+    with plain(draft) as db:
+        if "memories" in salvaged.damaged and not copying.count(db):
+            raise SlmError(
+                f"no memory in {store.path} can be read, so nothing was changed; "
+                "`slm backup restore` brings back the latest backup"
+            )
+    return salvaged
 
 
 def _switch(store: Store, draft: Path, reason: str, now: float) -> Path | None:

@@ -1,17 +1,20 @@
 """Switching automatic memory off and on, and its part of `status`."""
 
+import os
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel
 
 from slm_hooks.errors import SlmError
+from slm_mcp.lifecycle import ledger
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.sessions.observing import Watcher
+from slm_mcp.sessions.switches import open_pause
 from slm_mcp.sessions.tracking import read_spool
-from slm_mcp.store import conversations, injections
+from slm_mcp.store import conversations, injections, pauses
 
 Which = Annotated[
     str | None, Param("Only this conversation: its id, or `last` for the one most recently active.")
@@ -22,18 +25,21 @@ class Switched(Reply):
     project: str
     conversation: str | None
     off: bool
+    off_in: str | None = None  # the folder whose switch keeps it off, if that is not the one just set
 
     def render(self) -> str:
         where = f"conversation {self.conversation}" if self.conversation else self.project
         effect = "off: nothing is captured or injected" if self.off else "on"
-        return f"Automatic memory for {where} is {effect}."
+        cause = f" `slm off` was run in {self.off_in}; run `slm on` there." if self.off_in else ""
+        return f"Automatic memory for {where} is {effect}.{cause}"
 
 
 @operation("off", example="slm off")
 def off(call: Call, *, conversation: Which = None) -> Switched:
     """Stop capture and injection for this project, or for one conversation.
 
-    What is said while it is off is never stored, even by a later import. Stored memories stay.
+    It covers every folder and repository inside the project. What is said while it is off is never stored,
+    even after a fork, an import or a restore. Stored memories stay.
     """
     return _switch(call, conversation, off=True)
 
@@ -56,10 +62,18 @@ def _switch(call: Call, conversation: str | None, *, off: bool) -> Switched:
                     f"this project has no conversation {conversation[:60]!r}; `slm status` names the last"
                 )
             conversation = known.id
-        (conversations.pause if off else conversations.resume)(db, project.num, conversation, engine.clock())
-        is_off = conversations.is_off(db, project.num, conversation)
+        now, root = engine.clock(), str(project.root) if project.root else None
+        if conversation is None:
+            (pauses.begin_project if off else pauses.end_project)(db, project.num, root, now)
+        elif off:
+            pauses.begin_conversation(db, project.num, conversation, now)
+        else:
+            pauses.end_conversation(db, conversation, now)
+        pause = open_pause(db, project.num, conversation, [root])
+    ledger.update(engine.store)
     engine.part(Watcher).flush()
-    return Switched(project=project.name, conversation=conversation, off=is_off)
+    off_in = pause.folder if pause and not off and os.path.isabs(pause.folder) else None
+    return Switched(project=project.name, conversation=conversation, off=pause is not None, off_in=off_in)
 
 
 class Injected(BaseModel):
@@ -96,7 +110,7 @@ def automatic(call: Call) -> Automatic:
         latest, captured = conversations.latest(db, project), conversations.last_capture(db, project)
         last = injections.latest(db, project)
         return Automatic(
-            off=conversations.is_off(db, project),
+            off=open_pause(db, project, None, [call.sender.folder]) is not None,
             last_conversation=latest.id if latest else None,
             last_capture=call.moment(captured) if captured else None,
             last_injected=Injected(at=call.moment(last.at), occasion=last.occasion, ids=last.ids)

@@ -144,6 +144,9 @@ class Repaired(Reply):
     embedded: int
     replaced: str | None
     problems: list[str]  # in the memories themselves or their audit log, which repair never changes
+    damaged: list[str]  # the tables that could be read only in part
+    from_backups: int  # unreadable memories that a backup had
+    lost: list[str]  # ids of those that none had
     degraded: list[str]
 
     def render(self) -> str:
@@ -151,6 +154,15 @@ class Repaired(Reply):
             f"Rebuilt the indexes of {counted(self.memories, 'memory', 'memories')}, "
             f"and {counted(self.embedded, 'vector')}. The store as it was is kept as {self.replaced}."
         ]
+        if self.damaged:
+            said.append(f"Saved all that could be read of the damaged tables: {', '.join(self.damaged)}.")
+        if self.from_backups:
+            said.append(
+                f"Took {counted(self.from_backups, 'unreadable memory', 'unreadable memories')} from backups."
+            )
+        if self.lost:
+            lost = counted(len(self.lost), "memory", "memories")
+            said.append(f"Lost {lost} that no backup has. `slm sync` brings back any that were synced.")
         return "\n".join(said + self.problems[:20] + [f"Note: {cause}." for cause in self.degraded])
 
     @property
@@ -166,7 +178,7 @@ def repair(
     *,
     vectors: Annotated[bool, Param("Make every vector again, not only the missing ones.")] = False,
 ) -> Repaired:
-    """Rebuild the indexes and missing vectors from the memories, which are never changed."""
+    """Save all that can be read of a damaged store, and rebuild its indexes and missing vectors."""
     engine = call.engine
     rebuilt = recovery.repair(
         engine.store,
@@ -180,6 +192,7 @@ def repair(
         embedded=rebuilt.vectors_queued,
         replaced=str(rebuilt.replaced),
         problems=rebuilt.problems,
+        **rebuilt.salvaged._asdict(),
         degraded=embed_everything(call),
     )
 

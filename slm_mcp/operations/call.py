@@ -11,6 +11,7 @@ from dateutil import tz
 
 from slm_mcp.engine import Engine
 from slm_mcp.places import Project, project_at
+from slm_mcp.sessions import roaming
 from slm_mcp.store.audit import Actor
 from slm_mcp.sync import team
 
@@ -23,6 +24,12 @@ class Sender:
     folder: str | None = None
     zone: str | None = None  # the sender's TZ variable; the system's zone if it has none
     environment: dict[str, str] | None = field(default=None, repr=False)  # lent for git, and never stored
+    wants_text: bool = False
+
+    @property
+    def is_read(self) -> bool:
+        """Whether a person or an assistant reads the reply, and so can answer a question. A program cannot."""
+        return self.wants_text or self.surface == "mcp"
 
 
 @dataclass
@@ -34,7 +41,10 @@ class Call:
 
     @cached_property
     def project(self) -> Project:
-        project = project_at(self.engine.store, self.sender.folder)
+        folder = self.sender.folder
+        if folder and self.sender.surface == "mcp":
+            folder = roaming.working_folder(self.engine, folder)
+        project = project_at(self.engine.store, folder)
         team.refresh(self.engine, project)
         return project
 

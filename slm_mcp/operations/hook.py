@@ -6,8 +6,8 @@ from slm_mcp.engine import Engine
 from slm_mcp.lifecycle import patterns
 from slm_mcp.operations.call import Call, Sender
 from slm_mcp.operations.entries import entries
-from slm_mcp.places import Project
-from slm_mcp.sessions import briefing, catching_up, observing, quoting, reminders, tracking
+from slm_mcp.places import Project, root_of
+from slm_mcp.sessions import briefing, catching_up, observing, quoting, reminders, switches, tracking
 from slm_mcp.sessions.payloads import Event
 from slm_mcp.sessions.quoting import Group, Quote
 from slm_mcp.store import conversations, injections
@@ -28,7 +28,7 @@ def answer(engine: Engine, event: Event, deliver: Deliver) -> None:
     watcher = engine.part(observing.Watcher)
     if event.meaning in ("stop", "end"):
         catching_up.settle(engine, conversation.id)
-    elif tracking.switch_in(event.prompt):
+    elif switches.switch_in(event.prompt):
         deliver(
             f"slm has seen this message, and nothing is left to do: memory is {'off' if off else 'on'} here."
         )
@@ -94,7 +94,7 @@ class _Reply:
         engine, project = self._engine, self._conversation.project
         fixes = reminders.about_error(engine, project, self._event.error) if self._event.error else []
         found = {"What fixed this error last time": fixes}
-        root = observing.root_of(self._conversation.folder) if paths else None
+        root = root_of(engine.store, self._conversation.folder) if paths else None
         for given in paths[:10]:
             if root and (path := observing.relative(root, self._event.folder, given)):
                 found[f"Notes about {path}"] = reminders.about_file(

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from slm_mcp.engine import Engine
-from slm_mcp.lifecycle import erasure, maintenance
+from slm_mcp.lifecycle import erasure, maintenance, reach
 from slm_mcp.maths.retention import TIERS, TierName
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import Entry, counted, entries
@@ -178,5 +178,5 @@ def _prunable(db: Connection, project: int) -> list[Record]:
     return [
         record
         for record in faded.values()
-        if not record.pinned and all(other.num in faded for other in erasure.reach(db, [record]))
+        if not record.pinned and all(other.num in faded for other in reach.dependents(db, [record]))
     ]

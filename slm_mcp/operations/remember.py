@@ -1,5 +1,6 @@
 """Saving a note."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -105,7 +106,7 @@ def remember(
 def store_note(call: Call, draft: saving.Draft) -> Remembered:
     """Save it, and find the notes that it may contradict. Its vector is left to the job loop or the next search."""
     engine, project = call.engine, call.project
-    prepared = saving.prepare(draft)
+    prepared = saving.prepare(replace(draft, folder=project.folder))
     if not any(
         letter.isprintable() and not letter.isspace() for letter in prepared.draft.text.replace(MASK, "")
     ):

@@ -49,10 +49,13 @@ class Index:
     def __init__(self, store: Store, projects: Sequence[int], model: str | None) -> None:
         self._store = store
         self.projects, self.model = projects, model
-        self.space = Space()
-        self.speakers: dict[str | None, int] = {None: 0}
         self.lock = threading.Lock()
         self.changed: set[int] = set()
+        self._empty()
+
+    def _empty(self) -> None:
+        self.space = Space()
+        self.speakers: dict[str | None, int] = {None: 0}
         self._columns = {name: Growing(np.empty(0, _STORED[name])) for name in _STORED.names or ()}
         self._columns |= {name: Growing(np.empty(0, np.int32)) for name in _DERIVED}
         self._group_lengths: dict[Grouping, tuple[Floats, int]] = {}
@@ -103,6 +106,10 @@ class Index:
             return
         nums = traits.numbers(db, self.projects, changed if self._loaded else None)
         stale, _ = self.locate(np.fromiter(changed, np.int64))
+        if self._loaded and self._has_moves(nums, stale):
+            self._empty()
+            self.catch_up(db, set())
+            return
         self["active"][stale] = self["superseded_at"][stale] = 0  # unless they are still there
         start = self._add_rows(nums[~self.locate(nums)[1]])
         if self.model and len(nums) > _MANY:
@@ -117,6 +124,11 @@ class Index:
                 self._put_vectors(vectors.stacks(db, nums.tolist(), self.model), stale)
         self._group_lengths.clear()
         self._loaded = True
+
+    def _has_moves(self, present: NDArray[np.int64], stale: Rows) -> bool:
+        """Whether a row has left, or an older one has come from another project. Rows are only ever appended."""
+        rows, here = self.locate(present)
+        return len(rows) < len(stale) or bool(len(self) and (present[~here] < self["num"][-1]).any())
 
     def _add_rows(self, nums: NDArray[np.int64]) -> int:
         """Blank ones. Returns the first of them."""

@@ -11,7 +11,7 @@ from slm_code_graph.facts import CLASS_KINDS, Link
 from slm_code_graph.view import Symbol, View
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
-from slm_mcp.places import Project, locate
+from slm_mcp.places import Project, root_of
 from slm_mcp.sessions.anchors import Anchors, anchor_at
 from slm_mcp.sessions.graphs import STEP_PATIENCE, Graphs, NotReady
 from slm_mcp.store import anchors, facts, links, memories
@@ -181,7 +181,7 @@ class Linker:
             folders = {project: anchors.folder_of(db, project) for project in projects}
         try:
             for project, folder in folders.items():
-                if root := self._roots.get(project) or ((place := locate(folder)) and place.root):
+                if root := self._roots.get(project) or root_of(self._engine.store, folder):
                     self._link(
                         root, [record for record in records if record.project == project], STEP_PATIENCE
                     )

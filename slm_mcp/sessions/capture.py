@@ -1,21 +1,22 @@
 """Turn what is new in a transcript into episodes, notes, fixes and observations."""
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.policy.statements import statements
-from slm_mcp.ingest.saving import Draft, Prepared, is_known, prepare, save
-from slm_mcp.places import locate
-from slm_mcp.sessions import habits, observing
+from slm_mcp.ingest.saving import Draft, Prepared, prepare, save, screened
+from slm_mcp.places import is_collection, project_at
+from slm_mcp.sessions import habits, observing, roaming
 from slm_mcp.sessions.failures import Fix, FixFinder
-from slm_mcp.sessions.tracking import switch_in
+from slm_mcp.sessions.switches import Screen
 from slm_mcp.sessions.transcripts.events import Step, Turn
+from slm_mcp.sessions.transcripts.exchanges import Exchange, exchanges
 from slm_mcp.sessions.transcripts.reader import Transcript
-from slm_mcp.store import conversations, links, memories, reminders
+from slm_mcp.store import conversations, links, memories, pauses, reminders
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.conversations import Conversation
 from slm_mcp.store.database import Connection
@@ -41,19 +42,36 @@ def capture(engine: Engine, conversation: Conversation) -> Captured:
     """Safe to repeat: each memory is known by the record that it came from."""
     if not conversation.transcript or not os.path.isfile(conversation.transcript):
         return Captured()
+    if not conversation.position:
+        _mark_possible_parents(engine, conversation)
     transcript = Transcript(Path(conversation.transcript), conversation.client, conversation.position)
-    reading = _Reading(engine, conversation, transcript)
-    events = _without_narration(reading.while_on())
-    while batch := list(islice(events, _BATCH)):
-        reading.store(batch)
-    observing.note_edits(engine, conversation, reading.edits)
-    engine.habits.note(conversation.project, reading.sightings)
-    unfixed = reading.finder.offset
-    position = transcript.offset if unfixed is None else min(unfixed, transcript.offset)
+    screen, reading = Screen(engine, conversation), _Reading(engine, conversation, transcript)
+    for exchange in exchanges(transcript, conversation.launched):
+        if events := screen.passed(exchange):
+            reading.take(exchange, events)
+    reading.flush()
+    position = min(
+        at for at in (transcript.offset, reading.finder.offset, screen.held_from) if at is not None
+    )
     if position != conversation.position:
         with engine.store.write() as db:
             conversations.update(db, conversation.id, position=position)
     return replace(reading.counts, failing=reading.finder.failing, unreadable=transcript.unreadable)
+
+
+def _mark_possible_parents(engine: Engine, fresh: Conversation) -> None:
+    """A new conversation may be a fork of one that was killed while off, before its last records were marked."""
+    with engine.store.read() as db:
+        unfinished = conversations.unfinished(db) if pauses.exist(db) else []
+    for other in unfinished:
+        if other.id != fresh.id and other.client == fresh.client and other.transcript:
+            with contextlib.suppress(OSError):
+                transcript, screen = (
+                    Transcript(Path(other.transcript), other.client, other.position),
+                    Screen(engine, other),
+                )
+                for exchange in exchanges(transcript, other.launched):
+                    screen.passed(exchange)
 
 
 def prepare_turn(episode: Draft) -> list[Prepared]:
@@ -94,31 +112,35 @@ class _Reading:
         self._engine = engine
         self._conversation = conversation
         self._transcript = transcript
-        place = locate(conversation.folder)
-        # Gemini records no branch. The present one is right only for a conversation that is going on.
-        self._branch = place.branch if place and conversation.state != "closed" else None
-        self._root = place.root if place else None
+        self._project = project_at(engine.store, conversation.folder)
+        self._roams = is_collection(conversation.launched)
         self.counts = Captured()
         self.finder = FixFinder()
-        self.edits: list[tuple[str, float]] = []
-        self.sightings: list[Sighting] = []
+        self._waiting: list[tuple[Turn | Step, int]] = []
+        self._edits: list[tuple[str, float]] = []
+        self._sightings: list[Sighting] = []
 
-    def while_on(self) -> Iterator[tuple[Turn | Step, int]]:
-        """The transcript's events, less those from when memory was off."""
-        project, id = self._conversation.project, self._conversation.id
-        with self._engine.store.read() as db:
-            pauses = conversations.pauses(db, project, id)
-        for event, offset in self._transcript:
-            at = (event.at if isinstance(event, Turn) else event.result.at).timestamp()
-            # The prompt hook has usually seen a switch already, but not if the daemon was down.
-            if isinstance(event, Turn) and event.speaker == "user" and (switch := switch_in(event.text)):
-                with self._engine.store.write() as db:
-                    (conversations.pause if switch == "off" else conversations.resume)(db, project, id, at)
-                    pauses = conversations.pauses(db, project, id)
-            elif not any(pause.covers(at) for pause in pauses):
-                yield event, offset
+    def take(self, exchange: Exchange, events: list[tuple[Turn | Step, int]]) -> None:
+        """Queue the events of an exchange, for the project in which it took place."""
+        if self._roams:
+            self.flush()
+            worked = exchange.paths("run") + exchange.paths("edit")
+            self._conversation = roaming.follow(
+                self._engine, self._conversation, worked, exchange.paths("read")
+            )
+            self._project = project_at(self._engine.store, self._conversation.folder)
+        self._waiting += _without_narration(events)
+        if len(self._waiting) >= _BATCH:
+            self.flush()
 
-    def store(self, batch: list[tuple[Turn | Step, int]]) -> None:
+    def flush(self) -> None:
+        for start in range(0, len(self._waiting), _BATCH):
+            self._store(self._waiting[start : start + _BATCH])
+        observing.note_edits(self._engine, self._conversation, self._edits)
+        self._engine.habits.note(self._conversation.project, self._sightings)
+        self._waiting, self._edits, self._sightings = [], [], []
+
+    def _store(self, batch: list[tuple[Turn | Step, int]]) -> None:
         found: list[tuple[Draft, Fix | None]] = []
         for event, offset in batch:
             if isinstance(event, Turn):
@@ -130,31 +152,34 @@ class _Reading:
                 )
                 found.append((replace(draft, kind="fix", source="tool"), fix))
         with self._engine.store.read() as db:
-            new = [(draft, fix) for draft, fix in found if not is_known(db, draft.project, draft.origin or 0)]
+            new = [(draft, fix) for draft, fix in found if not memories.has_come_from(db, draft.origin or 0)]
         self.counts.skipped += len(found) - len(new)
         if ready := [([prepare(draft)] if fix else prepare_turn(draft), fix) for draft, fix in new]:
             self._save(ready)
 
     def _see(self, step: Step, offset: int) -> Fix | None:
         if step.action.kind == "edit" and not step.result.failed:
-            self.edits += [(path, step.result.at.timestamp()) for path in step.action.paths]
-        self.sightings += habits.shown_by(step, self._conversation.id)
+            self._edits += [(path, step.result.at.timestamp()) for path in step.action.paths]
+        self._sightings += habits.shown_by(step, self._conversation.id)
         return self.finder.see(step, offset)
 
     def _relative(self, text: str) -> str:
-        return text.replace(f"{self._root}{os.sep}", "") if self._root else text
+        return text.replace(f"{self._project.root}{os.sep}", "") if self._project.root else text
 
     def _draft(self, text: str, record: str, at: float) -> Draft:
         conversation = self._conversation
         # Claude Code's ids are unique everywhere, and a forked conversation repeats them.
         scope = "" if conversation.client == "claude-code" else conversation.id
+        # Gemini records no branch. The present one is right only for a conversation that is going on.
+        present = self._project.branch if conversation.state != "closed" else None
         return Draft(
             text=text,
             project=conversation.project,
             kind="episode",
             session=conversation.id,
-            branch=(self._transcript.branch or self._branch or "")[:200] or None,
+            branch=(self._transcript.branch or present or "")[:200] or None,
             at=at,
+            folder=self._project.folder,
             origin=memories.fingerprint(f"{conversation.client} {scope} {record}"),
         )
 
@@ -162,11 +187,22 @@ class _Reading:
         actor = Actor("capture", self._engine.clock())
         with self._engine.store.write() as db:
             for prepared, fix in ready:
-                self.counts.masked += prepared[0].masked
-                self.counts.stored += (
-                    _save_fix(db, actor, prepared[0], fix) if fix else save_turn(db, actor, prepared)
-                )
+                if kept := _still_wanted(db, actor, prepared):
+                    self.counts.masked += kept[0].masked
+                    self.counts.stored += (
+                        _save_fix(db, actor, kept[0], fix) if fix else save_turn(db, actor, kept)
+                    )
             conversations.update(db, self._conversation.id, captured=actor.now, summarised=False)
+
+
+def _still_wanted(db: Connection, actor: Actor, prepared: list[Prepared]) -> list[Prepared]:
+    """A turn and its notes, less what has been forgotten, or stored meanwhile from a fork."""
+    whole, *notes = prepared
+    turn = None if memories.has_come_from(db, whole.draft.origin or 0) else screened(db, actor, whole)
+    if turn is None:
+        return []
+    stated = [note for note in notes if turn is whole or note.draft.text in turn.draft.text]
+    return [turn, *(note for note in stated if screened(db, actor, note) is note)]
 
 
 def _save_fix(db: Connection, actor: Actor, prepared: Prepared, fix: Fix) -> int:

@@ -7,6 +7,7 @@ from slm_mcp.engine import Engine
 from slm_mcp.sessions.capture import Captured, capture
 from slm_mcp.sessions.observing import Watcher
 from slm_mcp.sessions.summaries import summarise
+from slm_mcp.sessions.switches import is_off
 from slm_mcp.sessions.tracking import Locks, read_spool
 from slm_mcp.store import conversations, injections, observations
 
@@ -25,8 +26,8 @@ def settle(engine: Engine, id: str, *, summary: bool = False, afresh: bool = Fal
             before = conversations.find(db, id)
             if before is None:
                 return Captured()
-            off = conversations.is_off(db, before.project, id)
-        captured = Captured() if off else capture(engine, before)
+            off = is_off(db, before)
+        captured = capture(engine, before)
         if not off and (summary or before.state == "ending"):
             engine.part(Watcher).flush()
             with engine.store.read() as db:

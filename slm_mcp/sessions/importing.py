@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slm_hooks.errors import SlmError
+from slm_mcp.checkouts import locate
 from slm_mcp.engine import Engine
-from slm_mcp.places import Project, locate
+from slm_mcp.places import Project, known_project
 from slm_mcp.sessions.capture import Captured
 from slm_mcp.sessions.catching_up import settle
+from slm_mcp.sessions.switches import is_off, open_pause
+from slm_mcp.sessions.tracking import read_spool
 from slm_mcp.sessions.transcripts import history
 from slm_mcp.sessions.transcripts.reader import identify
 from slm_mcp.store import conversations, facts, projects
@@ -30,9 +33,8 @@ def past(engine: Engine, project: Project, variables: Mapping[str, str]) -> Sour
 
     @functools.cache
     def belongs(folder: str) -> bool:
-        place = locate(folder) if Path(folder).is_absolute() else None
         with engine.store.read() as db:
-            return place is not None and projects.find(db, place.checkout) == project.num
+            return Path(folder).is_absolute() and known_project(db, folder) == project.num
 
     folders = history.ClientFolders.under(Path.home(), variables)
     here = locate(str(project.root))
@@ -62,9 +64,7 @@ def _is_unread(engine: Engine, path: Path) -> bool:
         if known is None:
             return True
         read = known.position >= path.stat().st_size or known.seen >= path.stat().st_mtime
-        return not (read and known.state == "closed") and not conversations.is_off(
-            db, known.project, known.id
-        )
+        return not (read and known.state == "closed") and not is_off(db, known)
 
 
 def import_transcript(engine: Engine, project: Project, path: Path) -> Captured:
@@ -73,15 +73,18 @@ def import_transcript(engine: Engine, project: Project, path: Path) -> Captured:
         raise SlmError("it is a subagent's transcript, in which no user speaks; import its conversation's")
     client, setting = identity
     id, folder, changed = setting.conversation, str(project.root or path.parent), path.stat().st_mtime
+    read_spool(engine)  # which may say that it was off
     with engine.store.write() as db:
         known = conversations.find(db, id)
-        if known and known.project != project.num:
+        if known and project.num not in (known.project, known_project(db, known.launched)):
             raise SlmError(
                 f"it is a conversation of the project {projects.name(db, known.project)}; import it there"
             )
-        if conversations.is_off(db, project.num, id):
+        if open_pause(db, project.num, id, [folder]):
             raise SlmError("memory is off for this conversation; see `slm on --help`")
-        conversations.add(db, Conversation(id, client, project.num, folder, None, state="closed"))
+        conversations.add(
+            db, Conversation(id, client, project.num, folder, None, state="closed", launched=folder)
+        )
         seen = max(known.seen, changed) if known else changed
         conversations.update(db, id, transcript=str(path), seen=seen)
     return settle(engine, id, summary=True, afresh=True)

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slm_mcp.engine import Engine
-from slm_mcp.places import locate
-from slm_mcp.store import conversations, observations
+from slm_mcp.places import root_of
+from slm_mcp.sessions.switches import open_pause
+from slm_mcp.store import observations
 from slm_mcp.store.conversations import Conversation
 from slm_mcp.store.observations import Observation
 from slm_mcp.text.redact import redact
@@ -21,11 +22,6 @@ _QUIET_SECONDS = 2.0  # lets an editor finish saving, and the assistant's hook r
 _IDLE_SECONDS = 1800.0
 # More files than this at once is a checkout or a build, not someone's work.
 _MAX_BURST = 200
-
-
-def root_of(folder: str) -> Path | None:
-    place = locate(folder)
-    return place.root if place else None
 
 
 def relative(root: Path, folder: str, path: str) -> str | None:
@@ -43,7 +39,7 @@ def note_edits(
     engine: Engine, conversation: Conversation, edits: Iterable[tuple[str, float]], folder: str = ""
 ) -> None:
     """Record the assistant's edits, each a path and a time."""
-    if root := root_of(conversation.folder):
+    if root := root_of(engine.store, conversation.folder):
         paths = ((relative(root, folder or conversation.folder, path), at) for path, at in edits)
         _note(
             engine, root, [Observation(conversation.project, p, at, conversation.id) for p, at in paths if p]
@@ -86,7 +82,7 @@ class Watcher:
     def keep(self, conversation: Conversation) -> None:
         from slm_mcp.sessions.file_events import FileEvents
 
-        if (root := root_of(conversation.folder)) is None or not root.is_dir():
+        if (root := root_of(self._engine.store, conversation.folder)) is None or not root.is_dir():
             return
         with self._lock:
             if is_new := root not in self._watches:
@@ -115,7 +111,7 @@ class Watcher:
                     watch.open = {
                         id: spoke
                         for id, spoke in watch.open.items()
-                        if now - spoke < _IDLE_SECONDS and not conversations.is_off(db, watch.project, id)
+                        if now - spoke < _IDLE_SECONDS and not open_pause(db, watch.project, id, [str(root)])
                     }
                 if not watch.open:
                     self._watches.pop(root).events.close()

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from slm_mcp.checkouts import locate
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.saving import Draft, prepare, save
-from slm_mcp.places import locate
+from slm_mcp.places import project_at
 from slm_mcp.sessions.quoting import shorten
 from slm_mcp.store import conversations, links, observations, reminders
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.conversations import Conversation
 from slm_mcp.store.memories import Record
 from slm_mcp.text.redact import redact
+from slm_mcp.text.sentences import SENTENCE_END
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _UNFINISHED = re.compile(
     r"\b(?:todo|next steps?|follow-ups?|remain(?:s|ing)|still (?:need|fail|to|ha)\w*|not yet|left to do|untested"
     r"|(?:have|has|did|could)(?:n't| not)|unable to|you(?:'ll| will)? need to)\b|[?？]$"
@@ -52,6 +53,7 @@ def summarise(engine: Engine, conversation: Conversation, failing: Sequence[str]
         branch=turns[-1].branch,
         at=ended,
         tags=(reminders.SUMMARY_TAG,),
+        folder=project_at(engine.store, conversation.folder).folder,
     )
     prepared = prepare(draft)
     with engine.store.write() as db:
@@ -80,7 +82,7 @@ def _text(
 ) -> str:
     answered = answer is not None and answer.at >= asked.at
     outcome = shorten(answer.text, 300) if answer else ""
-    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(answer.text)] if answer else []
+    sentences = [" ".join(part.split()) for part in SENTENCE_END.split(answer.text)] if answer else []
     open_ends = [
         *([] if answered else ["the last request was not answered"]),
         *(f"{command} was last seen failing" for command in failing[-2:]),

@@ -2,18 +2,18 @@
 
 import json
 import os
-import re
 import threading
 from dataclasses import replace
 
 from slm_hooks.events import SPOOL
 from slm_mcp.engine import Engine
 from slm_mcp.places import project_at
+from slm_mcp.sessions import roaming
 from slm_mcp.sessions.payloads import Event, event_from
-from slm_mcp.store import conversations
+from slm_mcp.sessions.switches import is_off, switch_in
+from slm_mcp.store import conversations, pauses
 from slm_mcp.store.conversations import Conversation, State
 
-_SWITCH = re.compile(r"slm (off|on)[.!。]?", re.IGNORECASE)
 # Noting every event would cost a disk flush for each tool call.
 _SEEN_SECONDS = 60.0
 _OWED: dict[str, State] = {"stop": "due", "end": "ending"}
@@ -28,41 +28,44 @@ class Locks:
         return self._named.setdefault((work, conversation), threading.RLock())
 
 
-def switch_in(prompt: str) -> str | None:
-    """`off` or `on`, if that is all the prompt asks."""
-    found = _SWITCH.fullmatch(prompt)
-    return found[1].lower() if found else None
-
-
 def track(engine: Engine, event: Event, now: float) -> tuple[Conversation, bool]:
     """The event's conversation, brought up to date, and whether memory is off for it."""
     with engine.store.read() as db:
         known = conversations.find(db, event.conversation)
-        off = known is not None and conversations.is_off(db, known.project, known.id)
+        has_moved = conversations.last_visited(db, event.conversation) != event.folder and not event.agent
+        is_paused = any(pause.until is None for pause in pauses.of_conversation(db, event.conversation))
     changes = _changes(engine, event, known, now)
-    switch = "off" if event.off and not off else switch_in(event.prompt)
-    if known and not changes and not switch:
-        return known, off
+    switch = "off" if event.off and not is_paused else switch_in(event.prompt)
     fresh = Conversation(event.conversation, event.client, 0, event.folder, None)
     current = replace(known or fresh, **changes)  # type: ignore[arg-type]
-    with engine.store.write() as db:
-        conversations.add(db, current)
-        conversations.update(db, current.id, **changes | {"seen": max(now, current.seen)})
-        if event.off:
-            # The variable was set before the client started, which may be long before this event arrived.
-            conversations.pause(db, current.project, current.id, known.seen if known else 0.0)
-        elif switch == "off":
-            conversations.pause(db, current.project, current.id, now)
-        elif switch == "on":
-            conversations.resume(db, current.project, current.id, now)
-        return current, conversations.is_off(db, current.project, current.id)
+    if changes or switch or has_moved:
+        with engine.store.write() as db:
+            conversations.add(db, current)
+            conversations.update(db, current.id, **changes | {"seen": max(now, current.seen)})
+            if has_moved:
+                conversations.visit(db, current.id, event.folder, now if known else 0.0)
+            if event.off:
+                # The variable was set before the client started, which may be long before this event arrived.
+                pauses.begin_conversation(db, current.project, current.id, known.seen if known else 0.0)
+            elif switch == "off":
+                pauses.begin_conversation(db, current.project, current.id, now)
+            elif switch == "on":
+                pauses.end_conversation(db, current.id, now)
+    touched = list(filter(str.isprintable, event.action.touched(event.folder))) if event.action else []
+    with engine.store.read() as db:
+        if is_off(db, current, event.folder, *touched):
+            return current, True
+    reads = event.action is not None and event.action.kind == "read"
+    worked, read = ([event.folder], touched) if reads else ([event.folder, *touched], [])
+    return (current if event.agent else roaming.follow(engine, current, worked, read)), False
 
 
 def _changes(engine: Engine, event: Event, known: Conversation | None, now: float) -> dict[str, object]:
     changes: dict[str, object] = {}
     # The folder in later events follows the assistant's `cd`, even into other repositories.
-    if known is None or (event.source == "resume" and event.folder != known.folder):
-        changes |= {"folder": event.folder, "project": project_at(engine.store, event.folder).num}
+    if known is None or (event.source == "resume" and event.folder != known.launched):
+        project = project_at(engine.store, event.folder).num
+        changes |= {"launched": event.folder, "folder": event.folder, "project": project}
     if event.transcript and not event.agent and (known is None or known.transcript != event.transcript):
         changes |= {"transcript": event.transcript, "position": 0}
     if event.meaning in _OWED:

@@ -55,9 +55,36 @@ def problems(db: Connection) -> list[str]:
             return [f"the audit chain is broken at entry {last}"]
     if last != length(db):
         return [f"the audit entries after {last} are missing"]
-    logged = "SELECT subject FROM audit WHERE action = 'create' EXCEPT SELECT subject FROM audit WHERE action = 'erase'"
-    vanished = column(db, f"{logged} EXCEPT SELECT id FROM memories")
-    unlogged = column(db, f"SELECT id FROM memories EXCEPT SELECT * FROM ({logged})")
-    return [f"memory {id} is gone, but was never erased" for id in vanished] + [
-        f"memory {id} is not in the audit log" for id in unlogged
+    return [f"memory {id} is gone, but was never erased" for id in vanished(db)] + [
+        f"memory {id} is not in the audit log" for id in _unlogged(db)
     ]
+
+
+_LOGGED = """
+    SELECT subject FROM (
+        SELECT subject, action, max(seq) FROM audit WHERE action IN ('create', 'erase', 'lose') GROUP BY subject
+    ) WHERE action = 'create'
+"""
+
+
+def vanished(db: Connection) -> list[str]:
+    return column(db, f"{_LOGGED} EXCEPT SELECT id FROM memories")
+
+
+def _unlogged(db: Connection) -> list[str]:
+    return column(db, f"SELECT id FROM memories EXCEPT {_LOGGED}")
+
+
+def reconcile(db: Connection, actor: Actor, *, relink: bool) -> list[str]:
+    """Enter what damage has cost, and return the ids of the memories lost. `relink` closes gaps in the chain."""
+    previous = b""
+    for seq, at, action, subject, source, _ in rows(db, "SELECT * FROM audit ORDER BY seq") if relink else ():
+        previous = _chain(previous, at, action, subject, source)
+        db.execute("UPDATE audit SET hash = ? WHERE seq = ?", (previous, seq))
+    append(db, actor, "salvage", "the store and its log" if relink else "the store")
+    erased, gone = set(column(db, "SELECT id FROM erased")), vanished(db)
+    for id in gone:
+        append(db, actor, "erase" if id in erased else "lose", id)
+    for id in _unlogged(db):
+        append(db, actor, "create", id)
+    return [id for id in gone if id not in erased]

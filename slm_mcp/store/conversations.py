@@ -1,9 +1,9 @@
-"""The conversations that hooks or imports have reported, and the times when memory was off."""
+"""The conversations that hooks or imports have reported."""
 
 from dataclasses import astuple, dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from slm_mcp.store.database import Connection, rows, scalar
+from slm_mcp.store.database import Connection, column, rows, scalar
 
 # Due: the transcript has turns that await capture. Ending: so, and a summary is owed too.
 State = Literal["open", "due", "ending", "closed"]
@@ -22,15 +22,7 @@ class Conversation:
     captured: float | None = None
     state: State = "open"
     summarised: bool = True
-
-
-class Pause(NamedTuple):
-    conversation: str | None
-    since: float
-    until: float | None
-
-    def covers(self, moment: float) -> bool:
-        return self.since <= moment and (self.until is None or moment < self.until)
+    launched: str = ""  # where the client was started
 
 
 def _select(db: Connection, where: str, *values: Any) -> list[Conversation]:
@@ -57,8 +49,8 @@ def settle(db: Connection, before: Conversation, state: str) -> None:
     db.execute(sql, (state, before.id, before.state, before.seen))
 
 
-def unfinished(db: Connection, project: int) -> list[Conversation]:
-    return _select(db, "state != 'closed' AND project = ? ORDER BY seen", project)
+def unfinished(db: Connection, project: int | None = None) -> list[Conversation]:
+    return _select(db, "state != 'closed' AND project = coalesce(?, project) ORDER BY seen", project)
 
 
 def owed(db: Connection) -> list[Conversation]:
@@ -74,27 +66,27 @@ def last_capture(db: Connection, project: int) -> float | None:
     return at
 
 
-def pauses(db: Connection, project: int, conversation: str | None) -> list[Pause]:
-    """Those of the project, and those of the conversation."""
-    sql = "SELECT conversation, since, until FROM pauses WHERE project = ? AND conversation IS NULL OR conversation = ?"
-    return [Pause(*row) for row in rows(db, sql, project, conversation)]
+def working_folders(db: Connection, launched: str, since: float) -> list[str]:
+    sql = "SELECT DISTINCT folder FROM conversations WHERE state != 'closed' AND launched = ? AND seen >= ?"
+    return column(db, sql, launched, since)
 
 
-def is_off(db: Connection, project: int, conversation: str | None = None) -> bool:
-    return any(pause.until is None for pause in pauses(db, project, conversation))
+def last_visited(db: Connection, id: str) -> str | None:
+    folder: str | None = scalar(
+        db, "SELECT folder FROM visits WHERE conversation = ? ORDER BY rowid DESC LIMIT 1", id
+    )
+    return folder
 
 
-def pause(db: Connection, project: int, conversation: str | None, since: float) -> None:
-    own = [known for known in pauses(db, project, conversation) if known.conversation == conversation]
-    if not any(known.covers(since) for known in own):
-        # One that is over already, and is only now being read in a transcript, keeps its end.
-        until = min((known.until for known in own if known.until and known.until > since), default=None)
-        db.execute("INSERT INTO pauses VALUES (?, ?, ?, ?)", (project, conversation, since, until))
+def visit(db: Connection, id: str, folder: str, since: float) -> None:
+    db.execute("INSERT INTO visits VALUES (?, ?, ?)", (id, since, folder))
 
 
-def resume(db: Connection, project: int, conversation: str | None, now: float) -> None:
+def visited(db: Connection, id: str, start: float, end: float) -> list[str]:
+    """The folders that the conversation was in at some time between the two."""
     sql = """
-        UPDATE pauses SET until = max(?3, since)
-        WHERE until IS NULL AND (conversation = ?2 OR (?2 IS NULL AND conversation IS NULL AND project = ?1))
+        SELECT folder FROM (
+            SELECT folder, since, lead(since) OVER (ORDER BY rowid) AS until FROM visits WHERE conversation = ?
+        ) WHERE (until IS NULL OR until > ?) AND since <= ?
     """
-    db.execute(sql, (project, conversation, now))
+    return column(db, sql, id, start, end)

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection
 
-import apsw
-
-from slm_hooks.errors import SlmError
-from slm_mcp.store import jobs
+from slm_mcp.store import forgotten, jobs
 from slm_mcp.store.database import Connection, column, each, rows, scalar
 
-_REBUILT = ("traits", "claims")
-"""Derived tables, besides the full-text index. Repair fills them from each memory."""
+_CARRIED = {
+    "erased": "INSERT OR IGNORE INTO erased VALUES (?, ?, ?)",
+    "forgotten": forgotten.UPSERT,
+    "withheld": "INSERT OR IGNORE INTO withheld VALUES (?)",
+    "off_periods": """INSERT INTO off_periods VALUES (?, ?, ?, ?, ?)
+                      ON CONFLICT DO UPDATE SET until = coalesce(until, excluded.until)""",
+}
 
-_SALVAGED = ("vectors", "jobs")
-"""Derived too, but slow to make again: what can be read of them is kept."""
+
+def ids(db: Connection) -> set[str]:
+    return set(column(db, "SELECT id FROM memories"))
 
 
 def erased_ids(db: Connection) -> list[str]:
@@ -41,80 +44,39 @@ def count(db: Connection) -> int:
 
 
 def carry_identities(source: Connection, target: Connection) -> None:
-    """What must not go back in time with a restore: tombstones, and the numbers that other files refer to."""
+    """What must not go back in time with a restore: tombstones, off periods, and numbers that other files cite.
+
+    Either file may be of any age, and takes part with the tables and columns that it has.
+    """
     known = set(column(target, "SELECT num FROM projects"))
+    shared = [name for name in _columns(source, "checkouts") if name in _columns(target, "checkouts")]
+    listed, marks = ", ".join(shared), ", ".join("?" * len(shared))
     for num, name in rows(source, "SELECT num, name FROM projects"):
         if num not in known:
             target.execute("INSERT INTO projects (num, name) VALUES (?, ?)", (num, name))
             target.executemany(
-                "INSERT OR IGNORE INTO checkouts (project, folder, born, inode, remote) VALUES (?, ?, ?, ?, ?)",
-                rows(
-                    source,
-                    "SELECT project, folder, born, inode, remote FROM checkouts WHERE project = ?",
-                    num,
-                ),
+                f"INSERT OR IGNORE INTO checkouts ({listed}) VALUES ({marks})",
+                rows(source, f"SELECT {listed} FROM checkouts WHERE project = ?", num),
             )
-    target.executemany(
-        "INSERT OR IGNORE INTO erased (id, project, origin) VALUES (?, ?, ?)",
-        source.execute("SELECT id, project, origin FROM erased"),
-    )
+    for table, insert in _CARRIED.items():
+        if source.table_exists(None, table) and target.table_exists(None, table):
+            target.executemany(insert, source.execute(f"SELECT * FROM {table}"))
     for name, last in rows(source, "SELECT name, seq FROM sqlite_sequence WHERE name != 'audit'"):
-        _raise_sequence(target, name, last)
+        raise_sequence(target, name, last)
 
 
-def _raise_sequence(db: Connection, table: str, last: int) -> None:
+def drop_projects(db: Connection) -> None:
+    db.execute("DELETE FROM checkouts; DELETE FROM projects")
+
+
+def _columns(db: Connection, table: str) -> list[str]:
+    return column(db, "SELECT name FROM pragma_table_info(?)", table)
+
+
+def raise_sequence(db: Connection, table: str, last: int) -> None:
     last = max(last, scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0)
     db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
     db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, last))
-
-
-def _tables(db: Connection) -> list[str]:
-    sql = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'"
-    return column(db, sql)
-
-
-def copy_sources(source: Connection, target: Connection) -> None:
-    """Fill a new store with every row that is not derived, reading no index. Raises unless all arrive."""
-    triggers = rows(target, "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'")
-    for name, _ in triggers:
-        target.execute(f"DROP TRIGGER {name}")
-    for table in _tables(target):
-        if table in _REBUILT:
-            continue
-        target.execute(f"DELETE FROM {table}")
-        try:
-            _copy_table(source, target, table)
-        except (apsw.CorruptError, apsw.ConstraintError, UnicodeDecodeError) as error:
-            if table not in _SALVAGED:
-                raise SlmError(
-                    f"the table {table} is damaged and cannot be rebuilt, so nothing was changed; "
-                    "`slm backup restore` brings back the latest backup"
-                ) from error
-    for name, last in rows(source, "SELECT name, seq FROM sqlite_sequence"):
-        _raise_sequence(target, name, last)
-    for _, sql in triggers:
-        target.execute(sql)
-
-
-def _copy_table(source: Connection, target: Connection, table: str) -> None:
-    names = column(target, "SELECT name FROM pragma_table_info(?)", table)
-    listed = ", ".join(f'"{name}"' for name in names)
-    target.executemany(
-        f"INSERT INTO {table} ({listed}) VALUES ({', '.join('?' * len(names))})",
-        source.execute(f"SELECT {listed} FROM {table} NOT INDEXED"),
-    )
-    counting = f"SELECT count(*) FROM {table} NOT INDEXED"
-    if scalar(source, counting) != scalar(target, counting):
-        raise apsw.CorruptError("rows are missing")
-
-
-def drop_dangling(db: Connection) -> None:
-    """Delete the rows about memories that do not exist."""
-    for table in _tables(db):
-        sql = """SELECT "from" FROM pragma_foreign_key_list(?) WHERE "table" = 'memories' AND on_delete = 'CASCADE'"""
-        for name in column(db, sql, table):
-            db.execute(f'DELETE FROM {table} WHERE "{name}" NOT IN (SELECT num FROM memories)')
-    db.execute("DELETE FROM jobs WHERE kind = ? AND target NOT IN (SELECT num FROM memories)", (jobs.EMBED,))
 
 
 def queue_missing_vectors(db: Connection, now: float, *, every: bool) -> int:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -13,14 +14,14 @@ from numpy.typing import NDArray
 
 from slm_hooks.errors import SlmError
 from slm_mcp.store import schema, snapshots
-from slm_mcp.store.schema import Unreadable
+from slm_mcp.store.schema import Damaged, Unreadable
 
 Connection = apsw.Connection
 Listener = Callable[[set[int]], None]
 
 _IDLE_READERS = 4
 _BUSY_MILLISECONDS = 10_000
-_REMEDY = "`slm repair` rebuilds its indexes, and `slm backup restore` brings back the latest backup"
+_REMEDY = "`slm repair` saves all that can be read, and `slm backup restore` brings back the latest backup"
 _REMEDY_WITHOUT_BACKUPS = "run `slm daemon stop`, then move it aside"
 _KEYED_BY_MEMORY = frozenset({"memories", "vectors"})
 
@@ -55,7 +56,7 @@ def _explained(path: Path, remedy: str) -> Iterator[None]:
     except apsw.FullError as error:
         raise SlmError(f"the disk that holds {path} is full; free some space and try again") from error
     except (apsw.CorruptError, apsw.NotADBError) as error:
-        raise Unreadable(f"{path} is damaged ({error}) and has been left as it is; {remedy}") from error
+        raise Damaged(f"{path} is damaged ({error}) and has been left as it is; {remedy}") from error
     except (apsw.IOError, apsw.ReadOnlyError, apsw.CantOpenError) as error:
         raise SlmError(f"cannot use {path} ({error}); check free space and permissions") from error
     except apsw.BusyError as error:
@@ -69,6 +70,23 @@ def plain(path: Path) -> Iterator[Connection]:
         if not db.table_exists(None, "migrations"):
             raise apsw.CorruptError("it is empty, or not a store")
         yield db
+
+
+@contextlib.contextmanager
+def unchecked(path: Path) -> Iterator[Connection]:
+    """A file that may be too damaged to say what it is. Nothing is written to it."""
+    with _explained(path, _REMEDY), contextlib.closing(_connect(path)) as db:
+        db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        with contextlib.suppress(apsw.CorruptError, apsw.NotADBError):
+            db.pragma("writable_schema", True)  # with which SQLite also reads a file that was cut short
+        yield db
+
+
+def _identity(path: Path) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except FileNotFoundError:
+        return None
 
 
 def _connect(path: Path) -> Connection:
@@ -88,6 +106,11 @@ class Store:
         self.backups = backups
         self.copying = threading.RLock()
         """Held while text is copied elsewhere, and while erased text is cleared. Take it before `exclusive`."""
+        self.fill_new: Callable[[Path], None] = lambda draft: None
+        """Called with the file of a store that is being created, before it takes its place."""
+        self.on_replaced: Callable[[], None] = lambda: None
+        """Called when the file turns out to have been deleted or replaced while it was open."""
+        self._files: dict[Path, int | None] = {}  # the inodes of the open file and of its log
         self._gate = threading.Condition()
         self._reading = 0
         self._lock = threading.RLock()
@@ -104,6 +127,7 @@ class Store:
     def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends. Keep it short: no inference inside."""
         with self._lock, self._explained():
+            self._follow_file()
             db = self._open()
             db.execute("BEGIN IMMEDIATE")
             self._touched = set()
@@ -170,7 +194,7 @@ class Store:
                 self._readers.pop().close()
             if self._writer:
                 self._writer.close()
-                self._writer = None
+                self._writer, self._files = None, {}
 
     @contextlib.contextmanager
     def closed(self) -> Iterator[None]:
@@ -184,6 +208,7 @@ class Store:
     @contextlib.contextmanager
     def _admitted(self) -> Iterator[None]:
         """Counts a reader, once the file is open."""
+        self._follow_file()
         while True:
             with self._gate:
                 if self._writer is not None:
@@ -197,6 +222,25 @@ class Store:
             with self._gate:
                 self._reading -= 1
                 self._gate.notify_all()
+
+    def _has_moved(self) -> bool:
+        return any(_identity(path) != inode for path, inode in self._files.items())
+
+    def _follow_file(self) -> None:
+        """Let go of a file that is no longer at its path. SQLite would go on writing to it, for nobody to read."""
+        if not self._has_moved():
+            return
+        with self._lock:
+            if not (self._writer and self._has_moved()):
+                return
+            log = snapshots.companions(self.path)[0]
+            is_log_ours = _identity(log) == self._files[log]
+            with contextlib.suppress(apsw.Error):  # a file that was moved aside must be whole without its log
+                self._writer.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+            with self.closed():
+                for companion in snapshots.companions(self.path) if is_log_ours else ():
+                    companion.unlink(missing_ok=True)
+            self.on_replaced()
 
     def _reader(self) -> Connection:
         with contextlib.suppress(IndexError):
@@ -213,7 +257,7 @@ class Store:
                         f"{self.path} is missing; `slm backup restore` brings it back, "
                         f"or delete {self.backups} too to start afresh"
                     )
-                schema.create(self.path, self.migrations)
+                schema.create(self.path, self.migrations, self.fill_new)
             if self.path.stat().st_size == 0:  # SQLite would take this for a new database, and drop its log
                 raise apsw.CorruptError("it is empty")
             with contextlib.ExitStack() as on_failure:
@@ -224,6 +268,10 @@ class Store:
                     "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
                     "PRAGMA journal_size_limit = 16777216"
                 ).fetchall()
+                column(db, "SELECT 1 FROM migrations LIMIT 1")  # the first read makes the log
+                self._files = {
+                    path: _identity(path) for path in (self.path, snapshots.companions(self.path)[0])
+                }
                 db.set_update_hook(self._note_change)
                 on_failure.pop_all()
             self._writer = db

@@ -4,6 +4,8 @@ from typing import Any
 
 from slm_mcp.store.database import Connection, scalar
 
+RESTORED = "restored"  # when this file last took the store's place, as a backup
+
 
 def get(db: Connection, name: str) -> Any:
     return scalar(db, "SELECT value FROM facts WHERE name = ?", name)

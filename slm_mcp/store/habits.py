@@ -1,6 +1,6 @@
 """The evidence for patterns, in learning.db."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from slm_mcp.store import memories
@@ -75,6 +75,14 @@ def remove_citing(db: Connection, ids: Iterable[str]) -> None:
 def merge(db: Connection, project: int, into: int) -> None:
     for table in ("sightings", "dismissed"):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (into, project))
+
+
+def refile(db: Connection, project: int, occasions: Mapping[str, int]) -> None:
+    """Move each of the project's sightings to where the memory that showed it now is."""
+    db.executemany(
+        "UPDATE OR REPLACE sightings SET project = ? WHERE project = ? AND occasion = ?",
+        [(now, project, id) for id, now in occasions.items()],
+    )
 
 
 def users_words(db: Connection, after: int, last: int) -> list[Record]:

@@ -8,6 +8,8 @@ from slm_mcp.store.database import Connection, column, each, rows
 EMBED = "embed"
 SCRUB = "scrub"
 CLEAR_COPIES = "clear copies"  # its target is the last audit entry before the erasure
+UPDATE_LEDGER = "update ledger"
+REFILE_HABITS = "refile habits"  # its target is a project that has lost memories to another
 
 MAX_ATTEMPTS = 3
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from slm_mcp.store.database import Connection, column, each, rows
 
 DERIVED = "derived"
-"""The memory was made from the target's text, and is erased with it."""
+"""The memory was made from the target's text, and is erased with it unless it has other grounds."""
 
 REPLACED = "replaced"
 """The memory superseded the target, besides the one version that its `replaces` column can name."""
@@ -32,6 +32,10 @@ def remove(db: Connection, memories: Collection[int], kind: str) -> None:
             f"DELETE FROM links WHERE {end} IN (SELECT value FROM json_each(?)) AND kind = ?",
             (each(memories), kind),
         )
+
+
+def remove_from(db: Connection, memory: int, kind: str) -> None:
+    db.execute("DELETE FROM links WHERE memory = ? AND kind = ?", (memory, kind))
 
 
 def targets(db: Connection, memories: Iterable[int], kind: str) -> list[int]:

@@ -65,9 +65,9 @@ class Unknown(SlmError):
     """No such memory."""
 
 
-_NAMES = [field.name for field in fields(Record)]
-_COLUMNS = ", ".join(_NAMES)
-_PINNED, _TAGS = _NAMES.index("pinned"), _NAMES.index("tags")
+COLUMNS = [field.name for field in fields(Record)]
+_LISTED = ", ".join(COLUMNS)
+_PINNED, _TAGS = COLUMNS.index("pinned"), COLUMNS.index("tags")
 
 
 def new_id() -> str:
@@ -89,7 +89,7 @@ def _stored(name: str, value: Any) -> Any:
 
 def select(db: Connection, where: str, *values: Any) -> Iterator[Record]:
     """Records by a SQL condition, for the other modules of this package."""
-    for found in db.execute(f"SELECT {_COLUMNS} FROM memories WHERE {where}", values):
+    for found in db.execute(f"SELECT {_LISTED} FROM memories WHERE {where}", values):
         row: list[Any] = list(found)
         row[_PINNED] = bool(row[_PINNED])
         row[_TAGS] = () if row[_TAGS] == "[]" else tuple(json.loads(row[_TAGS]))
@@ -102,8 +102,8 @@ def first(db: Connection, where: str, *values: Any) -> Record | None:
 
 def insert(db: Connection, actor: Actor, record: Record, terms: Sequence[str]) -> Record:
     """Store the row, its keywords and the job of embedding it. `record.num` is assigned here."""
-    values = [_stored(name, getattr(record, name)) for name in _NAMES[1:]]
-    db.execute(f"INSERT INTO memories ({_COLUMNS}) VALUES (NULL{', ?' * len(values)})", values)
+    values = [_stored(name, getattr(record, name)) for name in COLUMNS[1:]]
+    db.execute(f"INSERT INTO memories ({_LISTED}) VALUES (NULL{', ?' * len(values)})", values)
     num = db.last_insert_rowid()
     derive(db, replace(record, num=num), terms)
     jobs.queue(db, jobs.EMBED, num, actor.now)
@@ -195,12 +195,28 @@ def equal_note(db: Connection, project: int, text: str, key: str | None) -> Reco
     return first(db, where, project, fingerprint(text), text, key)
 
 
+def duplicates(db: Connection, projects: Sequence[int], note: Record) -> list[Record]:
+    """The notes of any status with the same text, unless their keys say that they are about something else."""
+    where = f"{IN_PROJECTS} AND digest = ? AND kind != 'episode' AND text = ?3 AND (?4 IS NULL OR key IS NULL OR key = ?4)"
+    return list(select(db, where, each(projects), note.digest, note.text, note.key))
+
+
 def by_key(db: Connection, project: int, key: str) -> Record | None:
     return first(db, "project = ? AND key = ? AND status = 'active'", project, key)
 
 
 def by_origin(db: Connection, project: int, origin: int) -> Record | None:
     return first(db, "origin = ? AND +project = ?", origin, project)
+
+
+def of_session(db: Connection, project: int, session: str) -> list[Record]:
+    return list(select(db, "project = ? AND session = ? ORDER BY num", project, session))
+
+
+def has_come_from(db: Connection, origin: int) -> bool:
+    """Whether any project holds a memory of this origin, or has erased one."""
+    sql = "SELECT 1 FROM memories WHERE origin = ?1 UNION ALL SELECT 1 FROM erased WHERE origin = ?1"
+    return scalar(db, sql, origin) is not None
 
 
 def successors(db: Connection, id: str) -> list[Record]:

@@ -1,5 +1,6 @@
 """Projects, and the checkouts by which each is recognised."""
 
+import os
 from typing import NamedTuple
 
 from slm_mcp.store.database import Connection, column, rows, scalar
@@ -8,35 +9,67 @@ GLOBAL = 0
 UNFILED = 1
 """Where memories go when the client is in no project. Unlike global ones, projects do not see them."""
 
+UNDER = "(folder = ?1 OR substr(folder, 1, length(?1) + 1) = ?1 || '" + os.sep + "')"
+"""The SQL condition that `folder` is the first parameter, or lies in it."""
+
 
 class Checkout(NamedTuple):
-    """A repository's main working tree, or a plain folder (which has only the first field)."""
+    """A repository's main working tree, or a plain folder (which has only the first and last fields)."""
 
     folder: str
     born: int | None = None  # nanoseconds; with the inode, this tells a repository apart through renames
     inode: str | None = None
     remote: str | None = None
+    written: str | None = None  # the remote before aliases are resolved
+    made: int | None = None  # when the folder was made, in nanoseconds
+
+    def shares_remote(self, other: "Checkout") -> bool:
+        return bool(self.remote) and not {self.remote, self.written}.isdisjoint({other.remote, other.written})
 
 
-_MATCHES = (
-    "born = ?2 AND inode = ?3",
-    "remote = ?4",
-    # The same place, unless another repository now stands there. Restoring a backup keeps the time, roughly.
-    "folder = ?1 AND (born IS NULL OR ?2 IS NULL OR abs(born - ?2) < 2e9 AND remote IS ?4 AND inode != ?3)",
-)
+_RENAMED = "folder = ?2 || substr(folder, length(?1) + 1)"
+_FIELDS = ", ".join(Checkout._fields)
+_SAME_REPOSITORY = "born = ?2 AND inode = ?3"
+_SAME_REMOTE = "(remote IN (?4, ?5) OR written IN (?4, ?5))"
+_SAME_PLACE = """folder = ?1 AND CASE
+    WHEN inode IS NULL AND ?3 IS NULL THEN true
+    WHEN born IS NULL OR ?2 IS NULL THEN coalesce(?6 <= made, true)
+    ELSE abs(born - ?2) < 2e9 AND remote IS ?4 AND inode != ?3
+END"""
+"""A folder may gain or lose its git, but not be made anew. Restoring a backup keeps a repository's time, roughly."""
+
+_BEST_MATCH = f"""
+    FROM checkouts WHERE {_SAME_REPOSITORY} OR {_SAME_REMOTE} OR {_SAME_PLACE}
+    ORDER BY ({_SAME_REPOSITORY}) IS true DESC, ({_SAME_REMOTE} AND {_SAME_PLACE}) IS true DESC,
+             {_SAME_REMOTE} IS true DESC, apart, family IS NULL, rowid
+"""
 
 
 def find(db: Connection, checkout: Checkout) -> int | None:
-    best = ", ".join(f"(SELECT project FROM checkouts WHERE {match})" for match in _MATCHES)
-    project: int | None = scalar(db, f"SELECT coalesce({best})", *checkout)
+    project: int | None = scalar(db, f"SELECT project {_BEST_MATCH}", *checkout)
     return project
 
 
 def recorded(db: Connection, checkout: Checkout) -> int | None:
     """The project of a checkout that is known exactly as it is now."""
-    sql = "SELECT project FROM checkouts WHERE folder = ? AND (born, inode, remote) IS (?, ?, ?)"
+    sql = "SELECT project FROM checkouts WHERE folder = ? AND (born, inode, remote, written, made) IS (?, ?, ?, ?, ?)"
     project: int | None = scalar(db, sql, *checkout)
     return project
+
+
+def is_apart(db: Connection, folder: str) -> bool:
+    return bool(scalar(db, "SELECT apart FROM checkouts WHERE folder = ?", folder))
+
+
+def is_in_use(db: Connection, folder: str) -> bool:
+    """Whether the folder is a project for a better reason than that someone looked at it."""
+    sql = """
+        SELECT apart OR EXISTS (SELECT 1 FROM memories WHERE project = checkouts.project)
+                     OR EXISTS (SELECT 1 FROM off_periods WHERE conversation = '' AND project = checkouts.project)
+                     OR EXISTS (SELECT 1 FROM checkouts other WHERE project = checkouts.project AND folder != ?1)
+        FROM checkouts WHERE folder = ?1
+    """
+    return bool(scalar(db, sql, folder))
 
 
 def create(db: Connection, name: str) -> int:
@@ -46,9 +79,98 @@ def create(db: Connection, name: str) -> int:
 
 def record(db: Connection, project: int, checkout: Checkout) -> None:
     """Note where the project is now. Its old place and old remote no longer lead to it."""
-    db.execute("DELETE FROM checkouts WHERE born = ? AND inode = ?", (checkout.born, checkout.inode))
-    db.execute("UPDATE checkouts SET folder = NULL WHERE folder = ?", (checkout.folder,))
-    db.execute("INSERT INTO checkouts VALUES (?, ?, ?, ?, ?)", (project, *checkout))
+    if update(db, checkout):
+        return
+    family = scalar(db, f"SELECT iif(project = ?7, family, NULL) {_BEST_MATCH}", *checkout, project)
+    apart = is_apart(db, checkout.folder) and find(db, checkout) == project
+    _vacate(db, checkout.folder)
+    db.execute(
+        f"INSERT INTO checkouts ({_FIELDS}, project, family, apart) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?, hex(randomblob(8))), ?)",
+        (*checkout, project, family, apart),
+    )
+
+
+def update(db: Connection, checkout: Checkout) -> bool:
+    """Take in a known repository's new place and remote. False if it is not known."""
+    found = rows(
+        db, f"SELECT rowid, project, folder, remote FROM checkouts WHERE {_SAME_REPOSITORY}", *checkout[:3]
+    )
+    for row, project, folder, remote in found[:1]:
+        if folder != checkout.folder:
+            _vacate(db, checkout.folder)
+            old = folder or _whereabouts_unknown(checkout.born)
+            _rename_saved_in(db, project, old, checkout.folder)
+            db.execute(f"UPDATE OR IGNORE checkouts SET {_RENAMED} WHERE {UNDER}", (old, checkout.folder))
+        if remote != checkout.remote:  # a clone that sync had told it to expect
+            db.execute(
+                "DELETE FROM checkouts WHERE project = ? AND remote = ? AND inode IS NULL", (project, remote)
+            )
+        db.execute(f"UPDATE checkouts SET ({_FIELDS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?", (*checkout, row))
+    return bool(found)
+
+
+def _vacate(db: Connection, folder: str) -> None:
+    """A repository that stood in the folder stays on record, since it may turn up elsewhere."""
+    db.execute("DELETE FROM checkouts WHERE folder = ? AND born IS NULL", (folder,))
+    for project, born in rows(db, "SELECT project, born FROM checkouts WHERE folder = ?", folder):
+        _rename_saved_in(db, project, folder, _whereabouts_unknown(born))
+    db.execute("UPDATE checkouts SET folder = NULL WHERE folder = ?", (folder,))
+
+
+def _whereabouts_unknown(born: int | None) -> str:
+    """What stands for a lost repository's folder, so that its memories are not taken for its successor's."""
+    return f"?{born}"
+
+
+def _rename_saved_in(db: Connection, project: int, old: str, new: str) -> None:
+    db.execute(
+        f"UPDATE OR REPLACE saved_in SET {_RENAMED} WHERE {UNDER} "
+        "AND memory IN (SELECT num FROM memories WHERE project = ?3)",
+        (old, new, project),
+    )
+
+
+def set_apart(db: Connection, project: int, checkout: Checkout, family: str | None) -> None:
+    """Give a checkout to another project. With no family, nothing but `join` ever takes it back."""
+    db.execute(
+        f"INSERT OR REPLACE INTO checkouts ({_FIELDS}, project, family, apart) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?8, hex(randomblob(8))), ?8 IS NULL)",
+        (*checkout, project, family),
+    )
+
+
+def families_near(db: Connection, checkout: Checkout) -> list[str]:
+    """Its own family, and those of the clones that had its remote when they were last seen."""
+    sql = f"SELECT DISTINCT family FROM checkouts WHERE family IS NOT NULL AND ({_SAME_REPOSITORY} OR {_SAME_REMOTE})"
+    return column(db, sql, *checkout[:5])
+
+
+def family(db: Connection, name: str) -> list[tuple[int, Checkout]]:
+    """Each member's project and checkout, eldest first."""
+    found = rows(db, f"SELECT project, {_FIELDS} FROM checkouts WHERE family = ? ORDER BY rowid", name)
+    return [(project, Checkout(*fields)) for project, *fields in found]
+
+
+def drop_other_remotes(db: Connection, project: int, family: str, current: Checkout) -> None:
+    """A remote that only vanished clones still have no longer leads to the project."""
+    sql = f"""
+        UPDATE checkouts SET remote = NULL, written = NULL
+        WHERE project = ?7 AND family = ?8 AND {_SAME_REMOTE} IS NOT true
+    """
+    db.execute(sql, (*current, project, family))
+
+
+def end_families(db: Connection, project: int) -> None:
+    """Keep the project's clones together although their remotes differ."""
+    db.execute(
+        "UPDATE checkouts SET family = concat_ws(' ', family, coalesce(remote, born)) WHERE project = ?",
+        (project,),
+    )
+
+
+def folders(db: Connection, project: int) -> list[str]:
+    return column(db, "SELECT folder FROM checkouts WHERE project = ? AND folder IS NOT NULL", project)
 
 
 def name(db: Connection, project: int) -> str | None:

@@ -1,7 +1,8 @@
 """Searching the raw bytes of files, open databases among them."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, takewhile
 from pathlib import Path
 
 import apsw
@@ -21,18 +22,24 @@ def files_holding(folder: Path, pieces: Sequence[str]) -> dict[str, list[Path]]:
     return found
 
 
-def pieces_in(path: Path, pieces: Sequence[str]) -> set[str]:
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Callable[[int, int], bytes]]:
+    """A function from an offset and a length to the file's bytes there, fewer at its end."""
     # Closing a database that was opened in the ordinary way would drop this process's POSIX locks on it.
     # SQLite's own file layer knows that, and keeps the descriptor for as long as it must.
     file = apsw.VFSFile("", str(path), [apsw.SQLITE_OPEN_MAIN_DB | apsw.SQLITE_OPEN_READONLY, 0])
+    try:
+        size = file.xFileSize()
+        yield lambda start, length: file.xRead(min(length, size - start), start) if start < size else b""
+    finally:
+        file.xClose()
+
+
+def pieces_in(path: Path, pieces: Sequence[str]) -> set[str]:
     needles = {piece.encode(): piece for piece in pieces}
     overlap = max(map(len, needles))
     found: set[str] = set()
-    try:
-        size = file.xFileSize()
-        for start in range(0, size, _CHUNK):
-            window = file.xRead(min(_CHUNK + overlap, size - start), start)
+    with opened(path) as read:
+        for window in takewhile(bool, (read(start, _CHUNK + overlap) for start in count(0, _CHUNK))):
             found.update(piece for needle, piece in needles.items() if needle in window)
-    finally:
-        file.xClose()
     return found

@@ -49,6 +49,20 @@ def turn(
     return memories.first(db, where, project, conversation, speaker, until)
 
 
+def prompt_before(db: Connection, project: int, moment: float, seconds: float) -> list[Record]:
+    """The project's last prompt before `moment`, if it was no longer ago than `seconds`."""
+    where = "project = ? AND at BETWEEN ? AND ? AND +kind = 'episode' AND speaker = 'user' ORDER BY at DESC LIMIT 1"
+    return list(memories.select(db, where, project, moment - seconds, moment))
+
+
+def replies(db: Connection, prompt: Record) -> list[Record]:
+    """The assistant's turns between a prompt and the next."""
+    later = "project = ?1 AND session = ?2 AND +kind = 'episode' AND num > ?3"
+    where = f"""{later} AND speaker = 'assistant'
+                AND num < coalesce((SELECT min(num) FROM memories WHERE {later} AND speaker = 'user'), 1e18)"""
+    return list(memories.select(db, where, prompt.project, prompt.session, prompt.num))
+
+
 def notes_holding(db: Connection, project: int, terms: Sequence[str], limit: int) -> list[Record]:
     """The project's notes, summaries aside, that hold every term."""
     where = (

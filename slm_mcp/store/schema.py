@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import apsw
@@ -13,9 +13,15 @@ from slm_mcp.store import snapshots
 
 Migrations = Mapping[str, str]
 
+PAGE_BYTES = 8192
+
 
 class Unreadable(SlmError):
     """The file is damaged, missing or too new. Unlike a full disk or a lock, that does not pass."""
+
+
+class Damaged(Unreadable):
+    """Some of the file's bytes are wrong. The rest may still be read."""
 
 
 def migrations_in(folder: str) -> Migrations:
@@ -23,16 +29,17 @@ def migrations_in(folder: str) -> Migrations:
     return {file.stem: file.read_text(encoding="utf-8") for file in files}
 
 
-def create(path: Path, migrations: Migrations) -> None:
+def create(path: Path, migrations: Migrations, fill: Callable[[Path], None] = lambda draft: None) -> None:
     """Build the file aside and rename it, so that an empty or partial one at `path` always means damage."""
     draft = path.with_name(path.name + ".new")
     draft.unlink(missing_ok=True)
     draft.touch(mode=0o600)
     with contextlib.closing(apsw.Connection(str(draft))) as db:
-        db.execute("PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL")
+        db.execute(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL")
         db.pragma("journal_mode", "memory")
         db.execute("CREATE TABLE migrations (name TEXT PRIMARY KEY) STRICT")
         _apply(db, migrations)
+    fill(draft)
     for suffix in ("-wal", "-shm"):  # a deleted store's log must not be replayed into the new one
         path.with_name(path.name + suffix).unlink(missing_ok=True)
     os.replace(draft, path)

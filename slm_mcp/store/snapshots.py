@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import apsw
 
-AUTOMATIC, MANUAL, DAMAGED = "automatic", "manual", "damaged"
+AUTOMATIC, MANUAL, DAMAGED, SALVAGED = "automatic", "manual", "damaged", "salvaged"
 MIGRATION, RESTORE, REPAIR = "before-migration", "before-restore", "before-repair"
 
 KEPT_PRECAUTIONS = 2
@@ -18,24 +18,26 @@ KEPT_PRECAUTIONS = 2
 
 _NAME = re.compile(r"(\d{8}T\d{6}Z)(?:\.(\d+))?-([a-z-]+)\.db")
 _STAMP = "%Y%m%dT%H%M%SZ"
+_ERA = 1000
+_STATE = "id, status, pinned, kind, key, tags, importance"
 _COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 class Snapshot(NamedTuple):
     at: float
-    serial: int  # among those of one second
+    serial: int  # among those of one second, plus `_ERA` for each time that the clock was found set back
     reason: str
     path: Path
 
 
 def listed(folder: Path) -> list[Snapshot]:
-    """Newest first."""
+    """The last made first, even if the clock was wrong for some."""
     found = [
         Snapshot(datetime.fromisoformat(name[1]).timestamp(), int(name[2] or 0), name[3], path)
         for path in folder.glob("*.db")
         if (name := _NAME.fullmatch(path.name))
     ]
-    return sorted(found, reverse=True)
+    return sorted(found, key=lambda one: (one.serial // _ERA, one), reverse=True)
 
 
 def companions(path: Path) -> list[Path]:
@@ -99,12 +101,42 @@ def take(db: apsw.Connection, folder: Path, reason: str, now: float, keep: int) 
 def admit(draft: Path, reason: str, now: float, keep: int) -> Path:
     """Give a finished file its name. Only then do older ones of its kind make room."""
     earlier = listed(draft.parent)
-    serial = max((other.serial + 1 for other in earlier if other.at == int(now)), default=0)
+    serial = _serial_after(earlier[0], int(now)) if earlier else 0
     stamp = datetime.fromtimestamp(int(now), UTC).strftime(_STAMP) + (f".{serial}" if serial else "")
     path = draft.with_name(f"{stamp}-{reason}.db")
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
+    if (log := companions(draft)[0]).exists():  # a damaged file's, which SQLite could not write back
+        os.replace(log, companions(path)[0])
     os.replace(draft, path)
-    for old in [other for other in earlier if other.reason == reason][keep - 1 :]:
-        remove(old.path)
+    for old in reversed([other for other in earlier if other.reason == reason][keep - 1 :]):
+        if not _holds_only_copy(old):
+            remove(old.path)
     return path
+
+
+def _serial_after(last: Snapshot, now: int) -> int:
+    era = last.serial - last.serial % _ERA
+    return last.serial + 1 if last.at == now else era + _ERA * (last.at > now)
+
+
+def _holds_only_copy(snapshot: Snapshot) -> bool:
+    """Whether it has a memory that no other backup has. Of a store that a restore replaced, every pin counts too."""
+    if snapshot.reason == DAMAGED:
+        return True
+    others = [one for one in listed(snapshot.path.parent) if one != snapshot and one.reason != DAMAGED]
+    columns = "id"
+    if snapshot.reason == RESTORE:
+        others, columns = [one for one in others if one.reason == RESTORE], _STATE
+    unique = _rows(snapshot.path, columns)
+    for other in others:
+        unique = unique and unique - _rows(other.path, columns)
+    return bool(unique)
+
+
+def _rows(path: Path, columns: str) -> set[object]:
+    try:
+        with contextlib.closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
+            return set(db.execute(f"SELECT {columns} FROM memories"))
+    except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError):
+        return set()

@@ -6,10 +6,10 @@ from typing import Any
 
 from slm_mcp.ingest.lines import Line
 from slm_mcp.ingest.saving import MAX_TAGS
-from slm_mcp.lifecycle.erasure import CUT
 from slm_mcp.store.memories import Record, fingerprint
 from slm_mcp.store.synced import State
 from slm_mcp.text.moments import seconds
+from slm_mcp.text.sentences import CUT
 
 Values = tuple[Any, ...]
 

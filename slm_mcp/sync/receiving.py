@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from slm_mcp.ingest import lines, saving
 from slm_mcp.ingest.lines import Line
-from slm_mcp.lifecycle import erasure
+from slm_mcp.lifecycle import erasure, reach
 from slm_mcp.store import links, memories, synced
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
@@ -118,9 +118,10 @@ class Receiver:
                 record.id in added and memories.was_erased(db, [record.project], None, record.origin)
             ):
                 doomed.append(record)
-        if doomed := erasure.reach(db, doomed):
-            erasure.erase(db, self._actor, doomed)
-            self._result.erased = sum(record.id not in added for record in doomed)
+        if doomed:
+            plan = reach.consequences(db, doomed)
+            erasure.erase(db, self._actor, plan)
+            self._result.erased = sum(record.id not in added for record in plan.erased)
         for id in tombstones.keys() - gone.keys():
             synced.note_erased(db, id, self._projects[tombstones[id]])
 

@@ -4,7 +4,7 @@ import pytest
 
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest import saving
-from slm_mcp.lifecycle import erasure
+from slm_mcp.lifecycle import erasure, reach
 from slm_mcp.store import memories, raw
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import scalar
@@ -44,7 +44,7 @@ def test_no_byte_of_text_terms_tags_or_vector_remains(slm):
 def test_a_crash_before_the_scrub_is_made_good(slm):
     saved = slm("remember", text="the pangolin codename")
     with slm.engine.store.write() as db:
-        erasure.erase(db, Actor("user", 0), [record(slm, saved.id)])
+        erasure.erase(db, Actor("user", 0), reach.plan(db, [record(slm, saved.id)]))
     slm.restart()
     slm.settle()
     assert holding(slm, "pangolin") == []

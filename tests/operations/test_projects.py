@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from slm_hooks.errors import SlmError
-from slm_mcp.places import remote_name
 from tests.sandbox import git, repository
 
 
@@ -85,17 +84,3 @@ def test_projects_are_joined_on_request(slm, tmp_path):
         "The tapir limit is 10"
     ]
     assert slm("audit").ok
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "git@host.example:a/b.git",
-        "ssh://git@host.example:2222/a/b",
-        "https://user:pass@host.example/a/b.git/",
-        "https://HOST.example/A/B",
-    ],
-)
-def test_remotes_are_compared_without_protocol_or_credentials(url):
-    config = f'[remote "fork"]\n\turl = x@y.example:c/d\n[remote "origin"]\n\tfetch = +refs\n\turl = {url}\n'
-    assert remote_name(config) == "host.example/a/b"

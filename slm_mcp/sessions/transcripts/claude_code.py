@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
+    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -34,7 +35,7 @@ def action(tool: str, given: object) -> Action | None:
             {"notebook_path": str(path)},
         ):
             return Action("edit", (path,))
-    return None
+    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
 
 
 def entries(record: Record) -> Iterator[Entry]:

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
+    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -20,6 +21,7 @@ from slm_mcp.sessions.transcripts.spoken import spoken
 
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", re.MULTILINE)
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)", re.MULTILINE)
+_UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
 _VIEWERS = frozenset({"cat", "head", "tail", "sed", "nl", "bat", "less", "Get-Content"})
 _EDITOR_REQUEST = "## My request for Codex:"
 
@@ -35,8 +37,12 @@ def action(tool: str, given: object) -> Action | None:
             "Bash" | "exec_command" | "shell_command" | "shell",
             {"cmd": str(command)} | {"command": str(command) | [_, "-lc" | "-c", str(command)]},
         ):
-            return Action("run", _viewed(command), command)
-    return None
+            return Action("run", _viewed(command), command, folder=_working_folder(given))
+    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
+
+
+def _working_folder(given: object) -> str:
+    return str(given.get("workdir") or "") if isinstance(given, dict) else ""
 
 
 def _viewed(command: str) -> tuple[str, ...]:
@@ -52,9 +58,18 @@ def entries(record: Record) -> Iterator[Entry]:
     match record:
         case {"type": "session_meta", "payload": {"id": str(conversation), "cwd": str(folder)} as meta}:
             branch = (meta.get("git") or {}).get("branch") or ""
-            yield Setting(conversation, folder, str(branch), delegated=isinstance(meta.get("source"), dict))
+            forked = _time_of(conversation) if meta.get("forked_from_id") else 0.0
+            yield Setting(conversation, folder, str(branch), isinstance(meta.get("source"), dict), forked)
+        case {"type": "turn_context", "payload": {"cwd": str(folder)} as context}:
+            yield Setting(folder=folder, turn_began=_time_of(str(context.get("turn_id"))))
         case {"type": "response_item", "timestamp": str(stamp), "payload": dict(item)}:
             yield from _item_entries(item, stamp)
+
+
+def _time_of(id: str) -> float:
+    """The time in a version 7 UUID, or 0 for any other id."""
+    found = _UUID_7.match(id)
+    return int(found[1] + found[2], 16) / 1000 if found else 0.0
 
 
 def _item_entries(item: Record, stamp: str) -> Iterator[Entry]:

@@ -1,10 +1,16 @@
 """What a transcript says happened, in the same terms for every client."""
 
+import os
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 Record = dict[str, Any]
+
+# As each client names our tool. Codex gives the server apart from it.
+FORGET_TOOL = re.compile(r"(?:mcp_\w*slm_+)?forget")
+_FORGET_COMMAND = re.compile(r"(?:^|[;&|(\n])\s*(?:\S*/)?slm forget\s")
 
 
 @dataclass(frozen=True)
@@ -19,11 +25,21 @@ class Turn:
 class Action:
     """A tool call. Paths are as the client gave them, so they may be relative."""
 
-    kind: Literal["read", "edit", "run"]
+    kind: Literal["read", "edit", "run", "forget"]
     paths: tuple[str, ...] = ()
     command: str = ""
     before: str = ""
     after: str = ""
+    folder: str = ""  # where a command was told to run
+
+    @property
+    def forgets(self) -> bool:
+        return self.kind == "forget" or _FORGET_COMMAND.search(self.command[:2000]) is not None
+
+    def touched(self, working_folder: str) -> list[str]:
+        """Its folder and its paths, made absolute."""
+        folder = os.path.join(working_folder, self.folder)
+        return ([folder] if self.folder else []) + [os.path.join(folder, path) for path in self.paths]
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,10 @@ class Step:
     action: Action
     result: Result
 
+    @property
+    def at(self) -> datetime:
+        return self.result.at
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -56,6 +76,8 @@ class Setting:
     folder: str = ""
     branch: str = ""
     delegated: bool = False  # its "user" is another agent
+    forked: float = 0.0  # when it was forked from a conversation whose turns may follow, under new times
+    turn_began: float = 0.0  # the true time of the turn that follows
 
 
 Entry = Turn | Call | Result | Setting

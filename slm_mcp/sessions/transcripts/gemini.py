@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
+    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -23,15 +24,15 @@ _FRAME = re.compile(r"^(?:</?untrusted_context>|Output: |(?:Exit Code|Process Gr
 
 def action(tool: str, given: object) -> Action | None:
     match tool, given:
-        case "run_shell_command", {"command": str(command)}:
-            return Action("run", command=command)
+        case "run_shell_command", {"command": str(command), **rest}:
+            return Action("run", command=command, folder=str(rest.get("dir_path") or ""))
         case "read_file", {"file_path": str(path)}:
             return Action("read", (path,))
         case "replace", {"file_path": str(path), "old_string": str(before), "new_string": str(after)}:
             return Action("edit", (path,), before=before, after=after)
         case "write_file", {"file_path": str(path)}:
             return Action("edit", (path,))
-    return None
+    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
 
 
 def shell_output(reply: str) -> tuple[str, bool]:

@@ -36,7 +36,8 @@ class Transcript:
         # A file shorter than the offset has been written anew.
         self._position = offset if offset <= path.stat().st_size else 0
         self._waiting: dict[str, tuple[Action, int]] = {}
-        self.branch = ""
+        self.branch = self.folder = ""
+        self._forked = self._turn_began = 0.0
         self.unreadable: list[int] = []  # the numbers of such lines, counted from `offset`
 
     @property
@@ -54,6 +55,11 @@ class Transcript:
                 match entry:
                     case Setting():
                         self.branch = entry.branch or self.branch
+                        self.folder = entry.folder or self.folder
+                        self._forked = self._forked or entry.forked
+                        self._turn_began = entry.turn_began or self._turn_began
+                    case _ if 0 < self._turn_began < self._forked:
+                        pass  # the parent's, where it was captured or withheld
                     case Call() if (Call, entry.id) not in seen:
                         seen.add((Call, entry.id))
                         self._waiting[entry.id] = (entry.action, start)

@@ -1,0 +1,145 @@
+"""What goes with a forgotten memory: what owes its existence to it, and the assistant's echoes of its words."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from slm_mcp.ingest import tombstones
+from slm_mcp.lifecycle import echoes, versions
+from slm_mcp.store import links, memories
+from slm_mcp.store.database import Connection
+from slm_mcp.store.memories import Record
+from slm_mcp.store.projects import GLOBAL
+from slm_mcp.text.sentences import CUT, sentences, without
+
+Spared = Callable[[Record], bool]
+
+
+@dataclass
+class Plan:
+    erased: list[Record]
+    named: set[int]  # those of them that were asked for, with their versions and duplicates
+    cuts: dict[Record, str] = field(default_factory=dict)  # what is to be left of each
+    copies: list[Record] = field(default_factory=list)  # they say the same, but of their own accord, and stay
+
+    @property
+    def unnamed_notes(self) -> list[Record]:
+        """What the user may not expect to lose. Summaries and retellings are slm's own."""
+        return [one for one in self.erased if one.num not in self.named and not _is_by_product(one)]
+
+
+def _is_by_product(record: Record) -> bool:
+    return record.kind == "summary" or record.is_retelling
+
+
+def plan(db: Connection, records: Sequence[Record], projects: Collection[int] = ()) -> Plan:
+    """All that forgetting `records` changes. Equal notes go too, in their own project and in `projects`."""
+    equal = [
+        other
+        for record in records
+        if record.kind not in ("episode", "summary")
+        for other in memories.duplicates(db, [record.project, *projects], record)
+    ]
+    named = {version.num: version for one in [*records, *equal] for version in versions.history(db, one)}
+    found = consequences(db, list(named.values()))
+    found.named = set(named)
+    _add_echoes(db, found)
+    return found
+
+
+def consequences(db: Connection, records: Sequence[Record], is_spared: Spared = lambda _: False) -> Plan:
+    """What the links say must go with `records`."""
+    erased = dependents(db, records, is_spared)
+    return Plan(erased, {record.num for record in records}, _quotations(db, erased))
+
+
+def dependents(
+    db: Connection, records: Sequence[Record], is_spared: Spared = lambda _: False
+) -> list[Record]:
+    """The records with all their versions, and everything that owes its existence to any of those."""
+    found = {record.num: record for record in records}
+    frontier = list(records)
+    while frontier:
+        record = frontier.pop()
+        derived = memories.by_nums(db, links.sources(db, [record.num], links.DERIVED))
+        owing = [other for other in derived if _owes_existence(db, other, found)]
+        for other in versions.adjacent(db, record) + owing + _retellings(db, record):
+            if other.num not in found and not is_spared(other):
+                found[other.num] = other
+                frontier.append(other)
+    return list(found.values())
+
+
+def _owes_existence(db: Connection, record: Record, doomed: Collection[int]) -> bool:
+    """A note stands while any turn that states it does, and if it was saved by hand before any of them."""
+    if _is_by_product(record):
+        return True
+    sources = links.targets(db, [record.num], links.DERIVED)
+    came_first = record.session is None and all(
+        record.recorded < source.recorded and record.num < source.num
+        for source in memories.by_nums(db, sources)
+    )
+    return not came_first and all(source in doomed for source in sources)
+
+
+def _retellings(db: Connection, record: Record) -> list[Record]:
+    """What a model made of the turns that a note quotes. It is in other words, so nothing could be cut out of it."""
+    if _is_by_product(record):
+        return []
+    siblings = links.sources(db, links.targets(db, [record.num], links.DERIVED), links.DERIVED)
+    return [other for other in memories.by_nums(db, siblings) if other.is_retelling]
+
+
+def _quotations(db: Connection, erased: Sequence[Record]) -> dict[Record, str]:
+    """A note that quotes a turn would live on in that turn, and in whatever else quotes it."""
+    doomed = {record.num for record in erased}
+    cuts: dict[Record, str] = {}
+    for record in erased:
+        sources = [] if record.is_retelling else links.targets(db, [record.num], links.DERIVED)
+        related = {*sources, *links.sources(db, sources, links.DERIVED)} - doomed
+        for other in memories.by_nums(db, sorted(related)):
+            if record.text in other.text:
+                cuts[other] = cuts.get(other, other.text).replace(record.text, CUT)
+    return cuts
+
+
+def _add_echoes(db: Connection, found: Plan) -> None:
+    """Cut what the assistant repeated afterwards, unless it may have had that from a note that stays."""
+    originals = [one for one in found.erased if one.kind != "summary" and one.source != memories.LLM]
+    repeats = [
+        repeat
+        for repeat in echoes.Search(db, {one.num for one in found.erased}).run(originals)
+        if repeat.sentence in found.cuts.get(repeat.record, repeat.record.text)
+    ]
+    upheld = {
+        (repeat.record.project, repeat.of.num) for repeat in repeats if not _is_by_product(repeat.record)
+    }
+    echoed: dict[Record, set[str]] = defaultdict(set)
+    for record, sentence, of, is_reply in repeats:
+        is_later = record.at >= min(of.at, of.recorded) and of.project in (record.project, GLOBAL)
+        if is_reply or (_is_machines(record) and is_later and (record.project, of.num) not in upheld):
+            echoed[record].add(sentence)
+    for record, unwanted in echoed.items():
+        found.cuts[record] = without(found.cuts.get(record, record.text), unwanted)
+    _drop_stale_summaries(db, found)
+    gone = {one.num for one in found.erased}
+    found.cuts = {record: text for record, text in found.cuts.items() if record.num not in gone}
+    kept = (one.record for one in repeats if one.sentence not in echoed.get(one.record, ()))
+    found.copies = list(dict.fromkeys(record for record in kept if record.num not in gone))
+
+
+def _is_machines(record: Record) -> bool:
+    return record.speaker == "assistant" or record.kind == "summary" or record.source == memories.LLM
+
+
+def _drop_stale_summaries(db: Connection, found: Plan) -> None:
+    """A summary holds shortened turns, in which part of a cut sentence would go unnoticed."""
+    made = memories.by_nums(db, links.sources(db, [record.num for record in found.cuts], links.DERIVED))
+    stale = dependents(db, [record for record in made if _is_by_product(record) and record.kind != "episode"])
+    found.erased += [record for record in stale if record not in found.erased]
+
+
+def still_said(found: Plan, project: int) -> set[str]:
+    """The sentences and texts of the project's notes that stay. They are not forgotten, wherever else they stood."""
+    notes = [one for one in found.copies if one.project == project and not _is_by_product(one)]
+    return {tombstones.plain(text) for note in notes for text in [note.text, *sentences(note.text)]}
