@@ -62,6 +62,9 @@ def project_at(store: Store, folder: str | None) -> Project:
     if num is None:
         with store.write() as db:
             num = _register(db, Actor("slm", time.time()), place.checkout)
+            is_settled = place_of(db, folder) == place  # a rename takes split-off subfolders along
+        if not is_settled:
+            return project_at(store, folder)
     own = place.in_checkout(checkouts.enclosing(folder)[0])
     return Project(num, os.path.basename(place.checkout.folder), place.root, place.branch, own)
 

@@ -1,3 +1,4 @@
+import itertools
 import os
 import random
 import string
@@ -10,7 +11,8 @@ from slm_mcp.models.embedder import DEFAULT_MODEL
 from slm_mcp.models.fetch import fetch
 from slm_mcp.models.loader import cache_folder
 from slm_mcp.models.reranker import DEFAULT_RERANKER
-from tests.sandbox import PATIENCE, Local, Sandbox
+from tests.sandbox import PATIENCE, Local, Sandbox, git
+from tests.sessions.writers import ClaudeCode
 
 # Tests run with a scratch HOME, so the models need a cache that outlasts it.
 os.environ.setdefault("HF_HOME", str(Path(__file__).parent.parent / ".cache" / "huggingface"))
@@ -44,6 +46,20 @@ def box(tmp_path, models):
 
 
 @pytest.fixture
+def talk(slm, tmp_path):
+    """Makes conversations, each with a transcript and hooks."""
+    numbers = itertools.count()
+
+    def make(writer=ClaudeCode, folder=None, path=None, on=slm):
+        id = f"talk-{next(numbers)}"
+        conversation = writer(path or tmp_path / "transcripts" / f"{id}.jsonl", folder or on.project, id)
+        conversation.engine = lambda: on.engine
+        return conversation
+
+    return make
+
+
+@pytest.fixture
 def slm(request, tmp_path, models, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
@@ -57,3 +73,26 @@ def slm(request, tmp_path, models, monkeypatch):
     local = Local(tmp_path)
     yield local
     local.engine.close()
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "-b", "trunk", "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def machine(slm, tmp_path, remote):
+    """Makes another store, with its own clone of one project. They share a scratch HOME."""
+    made = []
+
+    def make(origin="git@example.invalid:team/api.git"):
+        made.append(local := Local(tmp_path / f"machine-{len(made)}"))
+        if origin:
+            git(local.project, "remote", "add", "origin", origin)
+        local("config set", key="sync.remote", value=str(remote))
+        return local
+
+    yield make
+    for local in made:
+        local.engine.close()

@@ -125,9 +125,10 @@ class Local:
         self.engine.close()
         self.start()
 
-    def __call__(self, operation, /, *, folder=None, surface="cli", zone="UTC", **arguments):
+    def __call__(self, operation, /, *, folder=None, surface="cli", zone="UTC", person=False, **arguments):
         arguments = {name.rstrip("_"): value for name, value in arguments.items()}
-        return self.dispatcher.run(operation, arguments, Sender(surface, str(folder or self.project), zone))
+        sender = Sender(surface, str(folder or self.project), zone, wants_text=person)
+        return self.dispatcher.run(operation, arguments, sender)
 
     def texts(self, query, **arguments):
         return [result.text for result in self("recall", query=query, **arguments).results]

@@ -15,7 +15,7 @@ TOPICS = {
     "Code": "code",
     "Language model": "ask chat mode enrich",
     "Carry": "import export sync share backup project",
-    "Upkeep": "retention maintain prune repair audit reset models daemon mcp",
+    "Upkeep": "retention maintain prune scrub repair audit reset models daemon mcp",
 }
 _OTHER = "Other"
 _HELP = ("-h", "--help")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
-from slm_mcp.lifecycle import backups, erasure, habit_learning, ledger
+from slm_mcp.lifecycle import backups, erasure, habit_learning, ledger, scrubbing
 from slm_mcp.operations.backups import back_up_when_due
 from slm_mcp.operations.maintain import maintain_when_idle
 from slm_mcp.operations.mode import read_in_background
@@ -25,6 +25,7 @@ STEPS: dict[str, Step] = {
     "capturing conversations": catching_up.step,
     "observing edits": lambda engine: engine.part(Watcher).flush(due_only=True),
     "embedding": lambda engine: engine.embed_waiting() > 0,
+    "looking for stored secrets": lambda engine: scrubbing.check_some(engine.store),
     "anchoring notes": lambda engine: engine.part(Linker).step(),
     "embedding symbols": lambda engine: engine.part(Graphs).embed_waiting(),
     "recording use": lambda engine: engine.journal.flush(),

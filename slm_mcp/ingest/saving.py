@@ -23,7 +23,6 @@ MAX_TAGS = 32
 # A repeat this soon is a client's retry or a flood, not a second opinion.
 _ECHO_SECONDS = 60.0
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_LABELS = ("source", "speaker", "session", "branch", "ref", "key")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +86,9 @@ def prepare(draft: Draft) -> Prepared:
         raise SlmError(f"there are {len(draft.tags)} tags and the limit is {MAX_TAGS}; drop some")
     tags = tuple(dict.fromkeys(filter(None, (clean("tag", tag, MAX_LABEL) for tag in draft.tags))))
     labels = {
-        name: clean(name, value, MAX_LABEL) or None for name in _LABELS if (value := getattr(draft, name))
+        name: clean(name, value, MAX_LABEL) or None
+        for name in memories.LABELS
+        if (value := getattr(draft, name))
     }
     draft = replace(draft, text=text, tags=tags, **labels)  # type: ignore[arg-type]
     return Prepared(draft, index_terms(text, tags, draft.key), masked)

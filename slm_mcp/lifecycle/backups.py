@@ -128,28 +128,32 @@ def replace_by_salvage(store: Store, live: Connection, snapshot: Snapshot, now: 
 
 def catch_up(source: Connection, path: Path, now: float) -> None:
     """Make the copy at `path` forget all that `source` has forgotten. One that never held it is not rewritten."""
-    alive = copying.ids(source)
-    with plain(path) as db, db:
+    with plain(path) as db:
+        erased, texts = _outdated(source, db)
+        is_owed = bool(erased or texts or jobs.waiting(db, jobs.SCRUB, 1))
+    if is_owed:
+        alive = copying.ids(source)
+        with contextlib.closing(Store(path)) as copy:
+            with copy.write() as db:
+                plan = reach.consequences(db, memories.by_ids(db, erased), lambda record: record.id in alive)
+                kept = (one for one in memories.by_ids(db, texts) if one not in plan.erased)
+                plan.cuts |= {one: texts[one.id] for one in kept}
+                erasure.erase(db, Actor("user", now), plan)
+            erasure.scrub(copy)
+    with plain(path) as db, db:  # last, since a copy that knows of an erasure is taken to have carried it out
         copying.carry_identities(source, db)
-        erased, texts = _outdated(source, db, alive)
-        if not (erased or texts or jobs.waiting(db, jobs.SCRUB, 1)):
-            return
-    with contextlib.closing(Store(path)) as copy:
-        with copy.write() as db:
-            plan = reach.consequences(db, memories.by_ids(db, erased), lambda record: record.id in alive)
-            plan.cuts |= {one: texts[one.id] for one in memories.by_ids(db, texts) if one not in plan.erased}
-            erasure.erase(db, Actor("user", now), plan)
-        erasure.scrub(copy)
 
 
-def _outdated(source: Connection, copy: Connection, alive: set[str]) -> tuple[list[str], dict[str, str]]:
+def _outdated(source: Connection, copy: Connection) -> tuple[list[str], dict[str, str]]:
     """The ids that the copy must erase, and what is to be left of the texts that it must cut."""
     erased = list(copying.digests(copy, copying.erased_ids(source)))
     cut = copying.cut_digests(source)
     uncut = [id for id, digest in copying.digests(copy, cut).items() if digest != cut[id]]
     texts = {record.id: record.text for record in memories.by_ids(source, uncut)}
+    if copying.tombstones(source) <= copying.tombstones(copy):
+        return erased, texts
     # What only the copy has may say the same under another id.
-    for record in memories.by_ids(copy, copying.ids(copy) - alive - set(erased)):
+    for record in memories.by_ids(copy, copying.ids(copy) - copying.ids(source) - set(erased)):
         is_erased = memories.was_erased(source, [record.project], None, record.origin)
         if is_erased or (left := tombstones.screened(source, record)) is None:
             erased.append(record.id)

@@ -17,18 +17,17 @@ _MAX_PROBES = 12
 _MAX_HOLDERS = 20
 
 
-def keep_out(db: Connection, plan: Plan, before: float | None) -> None:
-    """Keep copies of the plan's words from arriving, if they are from before a time, by default their own."""
+def keep_out(db: Connection, plan: Plan, originals: Iterable[Record], before: float | None = None) -> None:
+    """Keep out the copies of `originals` that were written before a time, by default before each one itself."""
     spared = cache(lambda project: still_said(plan, project))
-    for record in plan.erased:
-        if record.kind != "summary" and record.source != memories.LLM:
-            tombstones.add(
-                db,
-                record,
-                max(tombstones.written_at(record), 0) if before is None else before,
-                everywhere=record.num in plan.named and record.kind != "episode",
-                spared=spared(record.project),
-            )
+    for record in originals:
+        tombstones.add(
+            db,
+            record,
+            max(tombstones.written_at(record), 0) if before is None else before,
+            everywhere=record.num in plan.named and record.kind != "episode",
+            spared=spared(record.project),
+        )
     for record, left in plan.cuts.items():
         tombstones.add_cut(db, record, left)
 

@@ -25,11 +25,16 @@ class Plan:
     @property
     def unnamed_notes(self) -> list[Record]:
         """What the user may not expect to lose. Summaries and retellings are slm's own."""
-        return [one for one in self.erased if one.num not in self.named and not _is_by_product(one)]
+        return [one for one in self.erased if one.num not in self.named and not is_by_product(one)]
 
 
-def _is_by_product(record: Record) -> bool:
+def is_by_product(record: Record) -> bool:
     return record.kind == "summary" or record.is_retelling
+
+
+def is_original(record: Record) -> bool:
+    """Whether someone said it. The words of a summary are those of its turns, which may well stay."""
+    return record.kind != "summary" and record.source != memories.LLM
 
 
 def plan(db: Connection, records: Sequence[Record], projects: Collection[int] = ()) -> Plan:
@@ -43,7 +48,7 @@ def plan(db: Connection, records: Sequence[Record], projects: Collection[int] = 
     named = {version.num: version for one in [*records, *equal] for version in versions.history(db, one)}
     found = consequences(db, list(named.values()))
     found.named = set(named)
-    _add_echoes(db, found)
+    add_echoes(db, found, [one for one in found.erased if is_original(one)])
     return found
 
 
@@ -72,7 +77,7 @@ def dependents(
 
 def _owes_existence(db: Connection, record: Record, doomed: Collection[int]) -> bool:
     """A note stands while any turn that states it does, and if it was saved by hand before any of them."""
-    if _is_by_product(record):
+    if is_by_product(record):
         return True
     sources = links.targets(db, [record.num], links.DERIVED)
     came_first = record.session is None and all(
@@ -84,7 +89,7 @@ def _owes_existence(db: Connection, record: Record, doomed: Collection[int]) -> 
 
 def _retellings(db: Connection, record: Record) -> list[Record]:
     """What a model made of the turns that a note quotes. It is in other words, so nothing could be cut out of it."""
-    if _is_by_product(record):
+    if is_by_product(record):
         return []
     siblings = links.sources(db, links.targets(db, [record.num], links.DERIVED), links.DERIVED)
     return [other for other in memories.by_nums(db, siblings) if other.is_retelling]
@@ -103,16 +108,15 @@ def _quotations(db: Connection, erased: Sequence[Record]) -> dict[Record, str]:
     return cuts
 
 
-def _add_echoes(db: Connection, found: Plan) -> None:
+def add_echoes(db: Connection, found: Plan, originals: Sequence[Record]) -> None:
     """Cut what the assistant repeated afterwards, unless it may have had that from a note that stays."""
-    originals = [one for one in found.erased if one.kind != "summary" and one.source != memories.LLM]
     repeats = [
         repeat
         for repeat in echoes.Search(db, {one.num for one in found.erased}).run(originals)
         if repeat.sentence in found.cuts.get(repeat.record, repeat.record.text)
     ]
     upheld = {
-        (repeat.record.project, repeat.of.num) for repeat in repeats if not _is_by_product(repeat.record)
+        (repeat.record.project, repeat.of.num) for repeat in repeats if not is_by_product(repeat.record)
     }
     echoed: dict[Record, set[str]] = defaultdict(set)
     for record, sentence, of, is_reply in repeats:
@@ -129,17 +133,17 @@ def _add_echoes(db: Connection, found: Plan) -> None:
 
 
 def _is_machines(record: Record) -> bool:
-    return record.speaker == "assistant" or record.kind == "summary" or record.source == memories.LLM
+    return record.speaker == "assistant" or not is_original(record)
 
 
 def _drop_stale_summaries(db: Connection, found: Plan) -> None:
     """A summary holds shortened turns, in which part of a cut sentence would go unnoticed."""
     made = memories.by_nums(db, links.sources(db, [record.num for record in found.cuts], links.DERIVED))
-    stale = dependents(db, [record for record in made if _is_by_product(record) and record.kind != "episode"])
+    stale = dependents(db, [record for record in made if is_by_product(record) and record.kind != "episode"])
     found.erased += [record for record in stale if record not in found.erased]
 
 
 def still_said(found: Plan, project: int) -> set[str]:
     """The sentences and texts of the project's notes that stay. They are not forgotten, wherever else they stood."""
-    notes = [one for one in found.copies if one.project == project and not _is_by_product(one)]
+    notes = [one for one in found.copies if one.project == project and not is_by_product(one)]
     return {tombstones.plain(text) for note in notes for text in [note.text, *sentences(note.text)]}

@@ -9,6 +9,7 @@ _MODULES = (
     "remember",
     "recall",
     "forget",
+    "scrub",
     "browse",
     "events",
     "versions",

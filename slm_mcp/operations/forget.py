@@ -132,7 +132,7 @@ def forget(
         shared = team.files_of(db, project, plan.erased)
         waits = dry_run or (bool(unnamed) and call.sender.is_read)
         if not waits:
-            erasure.keep_out(db, plan, call.engine.clock())
+            erasure.keep_out(db, plan, filter(reach.is_original, plan.erased), call.engine.clock())
             erasure.erase(db, call.actor, plan)
     if waits:
         asked = [] if dry_run else ids + unnamed

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
 from slm_hooks.version import VERSION
-from slm_mcp.operations import mode
+from slm_mcp.operations import mode, scrub
 from slm_mcp.operations.automatic import Automatic, automatic
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
@@ -73,6 +73,7 @@ def status(call: Call) -> Status:
     with engine.store.read() as db:
         notes, episodes, unembedded, last = memories.census(db, project.visible)
         backlog = jobs.backlog(db)
+    cautions = [location.hazard(engine.home), _clock_trouble(call), scrub.offer(call)]
     return Status(
         version=VERSION,
         home=str(engine.home),
@@ -89,9 +90,7 @@ def status(call: Call) -> Status:
         jobs_set_aside=backlog.set_aside,
         oldest_job=call.moment(backlog.oldest) if backlog.oldest else None,
         bytes=sum(path.stat().st_size for path in engine.home.glob("*.db*")),
-        warnings=list(
-            filter(None, [location.hazard(engine.home), _clock_trouble(call), *engine.troubles.values()])
-        ),
+        warnings=list(filter(None, [*cautions, *engine.troubles.values()])),
     )
 
 

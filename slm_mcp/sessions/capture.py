@@ -60,7 +60,7 @@ def capture(engine: Engine, conversation: Conversation) -> Captured:
 
 
 def _mark_possible_parents(engine: Engine, fresh: Conversation) -> None:
-    """A new conversation may be a fork of one that was killed while off, before its last records were marked."""
+    """A new conversation may be a fork of one that was killed while off, with records still unmarked."""
     with engine.store.read() as db:
         unfinished = conversations.unfinished(db) if pauses.exist(db) else []
     for other in unfinished:

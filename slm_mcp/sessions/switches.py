@@ -41,7 +41,8 @@ def _bearing_on(db: Connection, candidates: list[Pause], project: int, paths: It
     """The pauses of the project, and of every project in which one of the paths lies, however deep."""
     if not candidates:
         return []
-    folders, around = set(), {project}
+    folders: set[str] = set()
+    around = {project}
     for path in filter(os.path.isabs, set(paths)):
         folders.update(checkouts.enclosing(path))
         # A file outside any project, such as /etc/hosts, is no reason to go by the switch of "no project".

@@ -18,6 +18,12 @@ def ids(db: Connection) -> set[str]:
     return set(column(db, "SELECT id FROM memories"))
 
 
+def tombstones(db: Connection) -> set[object]:
+    """Every erased id and forgotten sentence that the file knows of."""
+    sentences = rows(db, "SELECT * FROM forgotten") if db.table_exists(None, "forgotten") else []
+    return {*erased_ids(db), *sentences}
+
+
 def erased_ids(db: Connection) -> list[str]:
     return column(db, "SELECT id FROM erased")
 

@@ -7,12 +7,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 from slm_hooks.errors import SlmError
 from slm_mcp.store import audit, jobs, keywords, traits, vectors
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, each, rows, scalar
+from slm_mcp.text.redact import redact
 
 NoteKind = Literal[
     "note", "fact", "decision", "convention", "rule", "preference", "correction", "fix", "task"
@@ -22,6 +24,8 @@ Status = Literal["active", "superseded", "retracted", "quarantined"]
 
 LLM = "llm"
 """The source of what a language model wrote about other memories."""
+
+LABELS = ("source", "speaker", "session", "branch", "ref", "key")
 
 IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
 
@@ -67,6 +71,7 @@ class Unknown(SlmError):
 
 COLUMNS = [field.name for field in fields(Record)]
 _LISTED = ", ".join(COLUMNS)
+_EQUAL = "digest = ?2 AND kind != 'episode' AND text = ?3 AND (?4 IS NULL OR key IS NULL OR key = ?4)"
 _PINNED, _TAGS = COLUMNS.index("pinned"), COLUMNS.index("tags")
 
 
@@ -87,13 +92,31 @@ def _stored(name: str, value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if name == "tags" else value
 
 
-def select(db: Connection, where: str, *values: Any) -> Iterator[Record]:
-    """Records by a SQL condition, for the other modules of this package."""
-    for found in db.execute(f"SELECT {_LISTED} FROM memories WHERE {where}", values):
-        row: list[Any] = list(found)
+def select(db: Connection, where: str, *values: Any, as_stored: bool = False) -> Iterator[Record]:
+    """Records by a SQL condition, for the other modules of this package.
+
+    Every way out of the store starts here, so here is where the secrets that an older masker missed are masked.
+    """
+    sql = f"SELECT {_LISTED}, {'false' if as_stored else unmasked_condition(db)} FROM memories WHERE {where}"
+    for *row, is_unmasked in db.execute(sql, values):
         row[_PINNED] = bool(row[_PINNED])
         row[_TAGS] = () if row[_TAGS] == "[]" else tuple(json.loads(row[_TAGS]))
-        yield Record(*row)
+        yield masked(Record(*row)) if is_unmasked else Record(*row)
+
+
+def unmasked_condition(db: Connection) -> str:
+    """SQL for whether a row was stored under an older masker, as all were in a backup that lacks the table."""
+    return "num IN (SELECT memory FROM unmasked)" if db.table_exists("main", "unmasked") else "true"
+
+
+@lru_cache(256)
+def masked(record: Record) -> Record:
+    """The record as it would be stored today."""
+    text = redact(record.text).text
+    labels: dict[str, Any] = {name: redact(value).text for name in LABELS if (value := getattr(record, name))}
+    tags = tuple(redact(tag).text for tag in record.tags)
+    digest = record.digest if text == record.text else fingerprint(text)
+    return replace(record, text=text, digest=digest, tags=tags, **labels)
 
 
 def first(db: Connection, where: str, *values: Any) -> Record | None:
@@ -188,16 +211,13 @@ def versions_of_key(db: Connection, project: int, key: str) -> list[Record]:
 
 def equal_note(db: Connection, project: int, text: str, key: str | None) -> Record | None:
     """An active note with the same text, unless its key says that it is about something else."""
-    where = (
-        "project = ? AND digest = ? AND kind != 'episode' AND status = 'active' AND text = ?3 "
-        "AND (?4 IS NULL OR key IS NULL OR key = ?4)"
-    )
+    where = f"project = ? AND {_EQUAL} AND status = 'active'"
     return first(db, where, project, fingerprint(text), text, key)
 
 
 def duplicates(db: Connection, projects: Sequence[int], note: Record) -> list[Record]:
     """The notes of any status with the same text, unless their keys say that they are about something else."""
-    where = f"{IN_PROJECTS} AND digest = ? AND kind != 'episode' AND text = ?3 AND (?4 IS NULL OR key IS NULL OR key = ?4)"
+    where = f"{IN_PROJECTS} AND {_EQUAL}"
     return list(select(db, where, each(projects), note.digest, note.text, note.key))
 
 

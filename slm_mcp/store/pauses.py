@@ -90,8 +90,5 @@ def withhold(db: Connection, record: int, now: float) -> None:
 
 
 def withheld(db: Connection, records: Iterable[int]) -> set[int]:
-    return set(
-        column(
-            db, "SELECT record FROM withheld WHERE record IN (SELECT value FROM json_each(?))", each(records)
-        )
-    )
+    sql = "SELECT record FROM withheld WHERE record IN (SELECT value FROM json_each(?))"
+    return set(column(db, sql, each(records)))

@@ -21,7 +21,7 @@ _INSERT_MEMORY = f"INSERT INTO memories ({', '.join(COLUMNS)}) VALUES ({', '.joi
 
 
 def applied_migrations(source: Connection) -> list[str]:
-    """None if the list cannot be read."""
+    """Empty if the list cannot be read."""
     with contextlib.suppress(*_DAMAGE):
         return column(source, "SELECT name FROM migrations")
     return []
@@ -83,20 +83,19 @@ def add_memories(db: Connection, found: Iterable[Sequence[Any]]) -> None:
 
 
 def memory_rows(db: Connection, ids: Iterable[str]) -> list[Any]:
-    return rows(
-        db,
-        f"SELECT {', '.join(COLUMNS)} FROM memories WHERE id IN (SELECT value FROM json_each(?))",
-        each(ids),
-    )
+    sql = f"SELECT {', '.join(COLUMNS)} FROM memories WHERE id IN (SELECT value FROM json_each(?))"
+    return rows(db, sql, each(ids))
 
 
 def mend_references(db: Connection, damaged: set[str]) -> None:
     """Name the projects that lost their rows, and delete the rows about anything else that does not exist."""
     if damaged & {"models", "centres"}:  # without which a vector cannot be read
         db.execute("DELETE FROM vectors")
-    sql = 'SELECT "table", "from", on_delete FROM pragma_foreign_key_list(?)'
+    if "unmasked" in damaged:
+        db.execute("INSERT OR IGNORE INTO unmasked (memory) SELECT num FROM memories")
+    sql = 'SELECT "table", "from" FROM pragma_foreign_key_list(?)'
     for table in tables(db):
-        for parent, name, _ in rows(db, sql, table):
+        for parent, name in rows(db, sql, table):
             key = scalar(db, "SELECT name FROM pragma_table_info(?) WHERE pk", parent)
             dangling = f'FROM {table} WHERE "{name}" NOT IN (SELECT {key} FROM {parent})'
             if parent == "projects":

@@ -1,9 +1,9 @@
 """Taking the remote's changes into the store, inside one transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 
-from slm_mcp.ingest import lines, saving
+from slm_mcp.ingest import lines, saving, tombstones
 from slm_mcp.ingest.lines import Line
 from slm_mcp.lifecycle import erasure, reach
 from slm_mcp.store import links, memories, synced
@@ -69,6 +69,7 @@ class Receiver:
         if (
             twin
             and twin.id not in self._tree.memories
+            and twin.id not in self._tree.tombstones
             and (twin.key, twin.origin) == (record.key, record.origin)
         ):
             self._give_way(twin, record)
@@ -107,23 +108,41 @@ class Receiver:
                     )
 
     def _erase(self, arrivals: Mapping[str, Arrival], added: set[str]) -> None:
-        """An erasure also takes the versions that were made, on any machine, in ignorance of it."""
-        db, tombstones = self._db, self._tree.tombstones
-        gone = synced.erased(db)
-        doomed = synced.by_ids(db, tombstones.keys() - gone.keys())
-        for record in synced.by_ids(db, arrivals):
-            line = arrivals[record.id].item.line
-            related = (line.replaces or "", *line.replaced, *line.derived_from)
-            if any(id in gone or id in tombstones for id in related) or (
-                record.id in added and memories.was_erased(db, [record.project], None, record.origin)
-            ):
-                doomed.append(record)
-        if doomed:
-            plan = reach.consequences(db, doomed)
+        """An erasure also takes what was made, on any machine, in ignorance of it.
+
+        What the remote still holds was known to whoever erased, and was spared on purpose.
+        """
+        db, tree = self._db, self._tree
+        gone = synced.erased(db).keys()
+        told = synced.by_ids(db, tree.tombstones.keys() - gone)
+        every = gone | tree.tombstones.keys()
+        late = [
+            record
+            for record in synced.by_ids(db, arrivals)
+            if self._repeats_erased(record, arrivals[record.id].item.line, every, is_new=record.id in added)
+        ]
+        if told or late:
+            doomed = told + reach.dependents(db, late)
+            plan = reach.consequences(db, doomed, lambda record: record.id in tree.memories)
+            notes = [record for record in told if not reach.is_by_product(record)]
+            reach.add_echoes(db, plan, notes)
+            erasure.keep_out(db, plan, notes)
             erasure.erase(db, self._actor, plan)
             self._result.erased = sum(record.id not in added for record in plan.erased)
-        for id in tombstones.keys() - gone.keys():
-            synced.note_erased(db, id, self._projects[tombstones[id]])
+        for id in tree.tombstones.keys() - gone:
+            synced.note_erased(db, id, self._projects[tree.tombstones[id]])
+
+    def _repeats_erased(self, record: Record, line: Line, erased: Set[str], *, is_new: bool) -> bool:
+        """Whether an arrival must go. If only some of its sentences must, they are cut here."""
+        sources = line.derived_from if reach.is_by_product(record) else ()
+        if not erased.isdisjoint((line.replaces, *line.replaced, *sources)):
+            return True
+        if not is_new:
+            return False
+        left = tombstones.screened(self._db, record)
+        if left and left.text != record.text:
+            erasure.cut(self._db, self._actor, record, left.text)
+        return left is None or memories.was_erased(self._db, [record.project], None, record.origin)
 
     def _note_fork(self, record: Record) -> None:
         if record.replaces and record.status == "active":

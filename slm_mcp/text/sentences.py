@@ -16,13 +16,15 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
 def sentences(text: str) -> list[str]:
     """The sentences and lines of `text`, without the marks of earlier cuts."""
-    return [piece for piece in _PIECES.split(text)[::2] if piece.strip()]
+    return [piece.strip() for piece in _PIECES.split(text)[::2] if piece.strip()]
 
 
 def without(text: str, unwanted: Container[str]) -> str:
     """`text` with a mark in place of each run of those of its `sentences` that are unwanted."""
     pieces = _PIECES.split(text)
-    pieces[::2] = [CUT if piece in unwanted else piece for piece in pieces[::2]]
+    pieces[::2] = [
+        piece.replace(piece.strip(), CUT) if piece.strip() in unwanted else piece for piece in pieces[::2]
+    ]
     return _CUTS.sub(CUT, "".join(pieces))
 
 

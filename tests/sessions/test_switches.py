@@ -4,27 +4,20 @@ from slm_hooks.errors import SlmError
 from tests.sandbox import files_with
 
 
-def say(conversation, prompt, **options):
-    answer = conversation.fire("UserPromptSubmit", prompt=prompt, **options)
-    conversation.user(prompt)
-    conversation.fire("Stop", **options)
-    return answer
-
-
 @pytest.mark.parametrize("way", ["project", "command", "prompt"])
 def test_off_means_no_capture_and_no_injection_then_or_later(slm, talk, way):
     def switch(to):
         if way == "prompt":
-            assert f"memory is {to}" in say(conversation, f"slm {to}")
+            assert f"memory is {to}" in conversation.exchange(f"slm {to}")
         else:
             assert slm(to, conversation="last" if way == "command" else None).off == (to == "off")
 
     slm("remember", text="Use tabs in app.py", kind="rule")
     conversation = talk()
-    say(conversation, "Talk about aardvarks")
+    conversation.exchange("Talk about aardvarks")
     switch("off")
     assert conversation.fire("SessionStart", source="compact") == ""
-    assert say(conversation, "Always feed the wombat") == ""
+    assert conversation.exchange("Always feed the wombat") == ""
     conversation.edit("wombat.py", "a", "b")
     assert conversation.fire("PostToolUse", tool_name="Write", tool_input={"file_path": "app.py"}) == ""
     assert bool(talk().fire("SessionStart")) == (way != "project")
@@ -33,7 +26,7 @@ def test_off_means_no_capture_and_no_injection_then_or_later(slm, talk, way):
         slm("on", conversation=conversation.id)
     else:
         switch("on")
-    say(conversation, "Talk about zebras")
+    conversation.exchange("Talk about zebras")
     slm("import", path=str(conversation.path.parent))
     assert [bool(files_with(slm.home, word)) for word in ("aardvark", "wombat", "zebra")] == [
         True,
@@ -57,7 +50,7 @@ def test_a_switch_that_no_hook_saw_still_counts(slm, talk):
 
 def test_a_conversation_started_with_the_variable_is_never_read(slm, talk):
     conversation = talk()
-    say(conversation, "Always feed the wombat", off=True)
+    conversation.exchange("Always feed the wombat", off=True)
     talk().fire("SessionStart")
     with pytest.raises(SlmError, match="memory is off"):
         slm("import", path=str(conversation.path))
@@ -66,7 +59,7 @@ def test_a_conversation_started_with_the_variable_is_never_read(slm, talk):
 
 def test_status_tells_the_state_and_the_last_capture(slm, talk):
     assert "no hook has run here" in slm("status").render()
-    say(talk(), "Talk about aardvarks")
+    talk().exchange("Talk about aardvarks")
     slm("off")
     status = slm("status")
     assert status.automatic.last_capture is not None

@@ -3,6 +3,9 @@
 import json
 from datetime import UTC, datetime
 
+from slm_mcp.operations import hook
+from slm_mcp.sessions.payloads import event_from
+
 
 class Writer:
     def __init__(self, path, folder, conversation="talk-1"):
@@ -26,6 +29,22 @@ class Writer:
     def payload(self, **fields):
         return {"session_id": self.id, "cwd": str(self.folder), "transcript_path": str(self.path), **fields}
 
+    def fire(self, name, *, off=False, waiting=True, **fields):
+        """What the hook injects. `engine` must have been set."""
+        answers = []
+        event = event_from(self.client, name, self.payload(**fields), off=off)
+        hook.answer(self.engine(), event, lambda text: answers.append(text) or waiting)
+        return answers[0]
+
+    def exchange(self, prompt, reply=None, **options):
+        """A whole turn with its hooks. Returns what came with the prompt."""
+        injected = self.fire("UserPromptSubmit", prompt=prompt, **options)
+        self.user(prompt)
+        if reply:
+            self.assistant(reply)
+        self.fire("Stop", **options)
+        return injected
+
     def user(self, text, **more):
         self.say("user", text, **more)
 
@@ -39,6 +58,11 @@ class ClaudeCode(Writer):
     def say(self, role, content, **more):
         where = {"sessionId": self.id, "cwd": str(self.folder), "gitBranch": "main"}
         self.write(type=role, uuid=self.key(), message={"role": role, "content": content}, **where, **more)
+
+    def fork_from(self, parent):
+        """As `--fork-session` does: ids and times are kept, and the folder and the conversation's id are not."""
+        for line in parent.path.read_text(encoding="utf-8").splitlines():
+            self.write(**json.loads(line) | {"sessionId": self.id, "cwd": str(self.folder)})
 
     def call(self, tool, given):
         call = self.key()
