@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from slm_hooks import link
-from slm_hooks.events import MEANINGS, POINTER_FIELDS, SPOOL
+from slm_hooks.events import MEANINGS, OPENS_TURN, POINTER_FIELDS, SPOOL
 
 _MAX_POINTERS = 2000
 _RETRY_SECONDS = 30.0
@@ -21,7 +21,7 @@ def without_daemon(home: str, request: bytes, deadline: float, ask: Callable[[],
     client, event, switch, _ = header.decode().split()
     meaning = MEANINGS[event]
     with contextlib.suppress(OSError):  # a full disk must not keep the daemon from being started
-        _spool(home, client, event, switch, json.loads(payload))
+        spool(home, client, event, switch, json.loads(payload))
     # With no time left the daemon is there but silent. Tool events are too frequent to retry a failed start.
     if time.monotonic() >= deadline or (meaning == "tool" and _tried_lately(home)):
         return b""
@@ -35,15 +35,23 @@ def without_daemon(home: str, request: bytes, deadline: float, ask: Callable[[],
     return b""
 
 
-def _spool(home: str, client: str, event: str, switch: str, payload: dict[str, object]) -> None:
-    """One file for each conversation, so the latest event replaces those before it."""
+def spool(home: str, client: str, event: str, switch: str, payload: dict[str, object]) -> None:
+    """Leave a pointer, which replaces the conversation's last one of the same kind.
+
+    Those that say off, or may turn out to, are kinds of their own. They are never dropped, and their names sort
+    after the plain pointer's, so the daemon, which reads the spool backwards, takes them first.
+    """
     pointer = {name: payload.get(name) for name in POINTER_FIELDS}
+    # Only the daemon can tell how a Codex window was launched, and it needs the time of the first prompt to do so.
+    undecided = client == "codex" and MEANINGS[event] in OPENS_TURN
+    kind = (".prompt" if undecided else "") + (".off" if switch == "off" else "")
     folder = os.path.join(home, SPOOL)
     os.makedirs(home, mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    if len(os.listdir(folder)) >= _MAX_POINTERS:
+    name = hashlib.sha256(ascii((client, pointer["session_id"])).encode()).hexdigest()[:24] + kind
+    waiting = os.listdir(folder)
+    if (undecided and f"{name}.json" in waiting) or (not kind and len(waiting) >= _MAX_POINTERS):
         return
-    name = hashlib.sha256(ascii((client, pointer["session_id"])).encode()).hexdigest()[:24]
     draft = os.path.join(folder, f"{name}.{os.getpid()}")
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
         json.dump([client, event, switch, pointer], file)

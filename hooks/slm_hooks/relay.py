@@ -8,7 +8,7 @@ import os
 import time
 
 from slm_hooks import link
-from slm_hooks.events import CLIENTS, MAX_PAYLOAD, MEANINGS, SERVICE, UNHOOKED
+from slm_hooks.events import CLIENTS, MAX_PAYLOAD, MEANINGS, OFF_VARIABLE, SERVICE, UNHOOKED, says_off
 
 # Seconds to wait for the daemon. A conversation usually opens with none running, and the briefing is worth
 # the wait. Codex allows the closing hook one second in all.
@@ -35,7 +35,7 @@ def relay(arguments: list[str]) -> None:
     _thread.start_new_thread(_leave_after, (patience + _SPOOL_SECONDS,))
     if not (payload := _read_input()):
         return
-    switch = "on" if os.environ.get("SLM_OFF", "0") in ("", "0") else "off"
+    switch = "off" if says_off(os.environ.get(OFF_VARIABLE)) else "on"
     request = f"{client} {event} {switch} {len(payload)}\n".encode() + payload
     answer = ask(home, request, deadline)
     if answer is None:

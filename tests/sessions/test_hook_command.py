@@ -144,3 +144,16 @@ def test_the_spool_stops_growing_while_no_daemon_empties_it(tmp_path, monkeypatc
         assert outage.without_daemon(str(tmp_path), request, 0, lambda: None) == b""
     pointers = [json.loads(path.read_bytes())[-1]["session_id"] for path in (tmp_path / "spool").iterdir()]
     assert sorted(pointers) == ["a", "b", "c"]
+    outage.spool(str(tmp_path), "claude-code", "Stop", "off", {"session_id": "f"})
+    assert len(list((tmp_path / "spool").iterdir())) == 4
+
+
+def test_a_spooled_off_outlasts_later_events_that_lack_the_variable(slm, tmp_path):
+    conversation = ClaudeCode(tmp_path / "t.jsonl", slm.project)
+    conversation.user("Feed the wombat")
+    for switch in ("on", "off", "on"):
+        request = f"claude-code Stop {switch} 0\n{json.dumps(conversation.payload())}".encode()
+        outage.without_daemon(str(slm.home), request, 0, lambda: None)
+    slm.settle()
+    assert list((slm.home / "spool").iterdir()) == []
+    assert files_with(slm.home, "wombat") == []
