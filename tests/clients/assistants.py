@@ -1,11 +1,17 @@
 """The real assistants, each set up to talk to the scripted model and to nothing else."""
 
+import contextlib
 import json
 import os
+import shutil
+from collections import Counter
 
+import psutil
 import pytest
 
+from tests.clients.codex_window import Window, hook_hashes
 from tests.clients.scripted_model import ToolCall
+from tests.sandbox import eventually
 
 
 class Assistant:
@@ -20,8 +26,11 @@ class Assistant:
         # The scripted model refuses to be a proxy, so a call home ends there.
         self.env = {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"} | self.set_up()
 
-    def run(self, *arguments):
-        return self.box.execute(self.executable, *arguments, env=self.env)
+    def run(self, *arguments, env=None):
+        return self.box.execute(self.executable, *arguments, env=self.env | (env or {}))
+
+    def close(self):
+        """End whatever it left running."""
 
     def converse(self, prompt, *steps):
         """Hold a new conversation, and return the requests that the model received, each as text."""
@@ -62,7 +71,8 @@ model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
-features = {{ plugins = false, apps = false, daemon_auto_start = false }}
+features = {{ plugins = false, apps = false }}
+notice.model_migrations = {{ "gpt-5.5" = "gpt-6-sol" }}
 
 [model_providers.scripted]
 name = "scripted"
@@ -75,7 +85,52 @@ class Codex(Assistant):
 
     def set_up(self):
         self.box.save(".codex/config.toml", CODEX_CONFIG.format(url=self.model.url))
+        self.folder, self._windows = self.box.user / ".codex", []
         return {}
+
+    def trust(self):
+        """Answer beforehand what a window would ask about the project and the hooks."""
+        tables = [f'[projects.{json.dumps(str(self.box.project))}]\ntrust_level = "trusted"']
+        tables += [
+            f'[hooks.state.{json.dumps(key)}]\ntrusted_hash = "{digest}"'
+            for key, digest in hook_hashes(self).items()
+        ]
+        with (self.folder / "config.toml").open("a", encoding="utf-8") as config:
+            config.write("".join(f"\n{table}\n" for table in tables))
+
+    def window(self, *arguments, env=None):
+        self._windows.append(Window(self, arguments, env or {}))
+        return self._windows[-1]
+
+    def turns(self):
+        """How many turns each conversation has completed."""
+        transcripts = self.folder.glob("sessions/**/*.jsonl")
+        return Counter({path.stem[-36:]: path.read_bytes().count(b'"task_complete"') for path in transcripts})
+
+    def servers(self):
+        return [process for process in self._processes() if "--managed-daemon" in process.info["cmdline"]]
+
+    def _processes(self):
+        """Those started in this test's home folder: the server and its updater detach themselves."""
+        named = [
+            p for p in psutil.process_iter(["name", "cmdline"]) if (p.info["name"] or "").startswith("codex")
+        ]
+        return [
+            p for p in named if (p.as_dict(["environ"])["environ"] or {}).get("HOME") == str(self.box.user)
+        ]
+
+    def close(self):
+        for window in self._windows:
+            window.close()
+
+        def none_left():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for process in (left := self._processes()):
+                    process.kill()  # given time to leave, a server would run hooks and so start the daemon
+                return not left
+
+        eventually(none_left)
+        shutil.rmtree(self.folder / "packages", ignore_errors=True)  # the server's 400 MB copy of Codex
 
     def arguments(self, prompt):
         # The flag stands in for the user's trusting the hooks with /hooks, which needs a terminal.

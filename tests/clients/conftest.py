@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from tests.clients.assistants import ClaudeCode, Codex, Gemini
@@ -20,9 +22,16 @@ def model():
 
 @pytest.fixture(params=[ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
 def assistant(request, computer, model):
-    return request.param(computer, model)
+    with closing(request.param(computer, model)) as assistant:
+        yield assistant
 
 
 @pytest.fixture
 def claude(computer, model):
     return ClaudeCode(computer, model)
+
+
+@pytest.fixture
+def codex(computer, model):
+    with closing(Codex(computer, model)) as assistant:
+        yield assistant
