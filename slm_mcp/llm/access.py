@@ -11,6 +11,7 @@ from slm_mcp.models.endpoint import KEY_VARIABLE, Endpoint, is_loopback
 from slm_mcp.models.in_process import InProcess
 from slm_mcp.models.language import LanguageModel, NotStarted
 from slm_mcp.models.loader import Loading
+from slm_mcp.models.ollama import is_cloud_name
 
 
 def refusal(llm: LlmSettings) -> str | None:
@@ -19,7 +20,7 @@ def refusal(llm: LlmSettings) -> str | None:
         return None
     if not is_loopback(llm.url):
         return f"the LLM at {llm.url} is not on this machine; run `slm mode cloud` to allow that"
-    if llm.model.lower().endswith((":cloud", "-cloud")):  # a local Ollama forwards these to its maker
+    if is_cloud_name(llm.model):  # an alias of one is caught by the endpoint, which asks the server
         return f"Ollama runs {llm.model} on its own servers; run `slm mode cloud` to allow that"
     return None
 
@@ -32,7 +33,8 @@ def check(llm: LlmSettings) -> None:
 
 
 def endpoint(llm: LlmSettings) -> Endpoint:
-    return Endpoint(llm.url, llm.model, os.environ.get(KEY_VARIABLE, "").strip() or None)
+    key = os.environ.get(KEY_VARIABLE, "").strip() or None
+    return Endpoint(llm.url, llm.model, key, allow_forwarding=llm.mode == "cloud")
 
 
 class Access:
@@ -69,7 +71,10 @@ class Access:
 
     def _current(self, llm: LlmSettings) -> Endpoint | Loading[InProcess]:
         check(llm)
-        choice, threads = (llm.backend, llm.url, llm.model), self._engine.settings.models.threads
+        choice, threads = (
+            (llm.active_mode, llm.backend, llm.url, llm.model),
+            self._engine.settings.models.threads,
+        )
         with self._lock:
             failed = isinstance(self._model, Loading) and self._model.is_worth_retrying
             if self._model is None or choice != self._choice or failed:

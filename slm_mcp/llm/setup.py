@@ -78,17 +78,23 @@ def complete(llm: LlmSettings, ollama_host: str | None) -> tuple[LlmSettings, li
         if not llm.model:
             raise
         return llm, [str(error)]
-    llm = llm.model_copy(update={"model": llm.model or _choose(offered, llm.url)})
+    if not llm.model:
+        llm = llm.model_copy(update={"model": _choose(offered, server, llm.url)})
+    elif llm.mode != "cloud":
+        server.check_forwarding()
     access.check(llm)
     is_offered = {llm.model, f"{llm.model}:latest"} & set(offered)
     return llm, [] if is_offered else [f"the server does not list {llm.model}; {_listing(offered)}"]
 
 
-def _choose(offered: list[str], url: str) -> str:
+def _choose(offered: list[str], server: Endpoint, url: str) -> str:
     """Qwen3.5-4B, else another Qwen, else the only one. A remote model costs money, so the user names that."""
     usable = [
         name for name in offered if not any(word in name.lower() for word in ("embed", "rerank", "cloud"))
     ]
+    if is_loopback(url):
+        tags = server.tags()
+        usable = [name for name in usable if not tags.may_forward(name)]
     qwens = [name for name in usable if "qwen" in name.lower()]
     suggested = [name for name in qwens if OLLAMA_MODEL in name.lower().replace("-", ":")]
     if is_loopback(url) and (qwens or len(usable) == 1):

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
+from slm_mcp.models import ollama
 from slm_mcp.models.language import Emit, LlmError, NotStarted, Request, TooLong, Usage, too_slow
 from slm_mcp.text.budget import printable
 from slm_mcp.text.redact import redact
@@ -55,6 +56,7 @@ class _Chunk(BaseModel):
 
 class _Listed(BaseModel):
     id: str
+    owned_by: Any = None
 
 
 class _Listing(BaseModel):
@@ -72,7 +74,7 @@ def is_loopback(url: str) -> bool:
 
 
 class Endpoint:
-    def __init__(self, url: str, model: str, key: str | None) -> None:
+    def __init__(self, url: str, model: str, key: str | None, *, allow_forwarding: bool = False) -> None:
         if key and not (is_loopback(url) or url.startswith("https:")):
             raise NotStarted(f"{url} would get the key unencrypted; use https, or unset {KEY_VARIABLE}")
         if key and not (key.isascii() and key.isprintable()):
@@ -80,19 +82,56 @@ class Endpoint:
         self._url = url.rstrip("/") + ("" if urlsplit(url).path.strip("/") else "/v1")
         self._model = model
         self._key = key
+        self._allow_forwarding = allow_forwarding
         self._refused: set[str] = set()
 
     def models(self) -> list[str]:
         """The names of the models on offer."""
-        with self._exchange("GET", "models", None, _CONNECT_SECONDS, lambda _: None) as response:
+        with self._exchange("GET", f"{self._url}/models", None, _CONNECT_SECONDS, lambda _: None) as response:
             if not response.is_success:
                 raise self._refusal(response.status_code, self._complaint(response.read()))
             return [model.id for model in _Listing.model_validate_json(response.read()).data or ()]
 
+    def tags(self, seconds: float = _CONNECT_SECONDS) -> ollama.Tags:
+        """Where an Ollama runs its models. Empty for another kind of server, and an error if an Ollama does not say."""
+        root = self._url.removesuffix("/v1")
+        with contextlib.suppress(ValidationError):
+            return ollama.Tags.model_validate_json(self._probe(f"{root}/api/tags", seconds))
+        if self._probe(f"{root}/", seconds).strip() == ollama.GREETING or self._lists_ollama_models(seconds):
+            raise NotStarted(
+                f"the Ollama at {self._url} does not say which models run on this machine, so nothing was sent; "
+                f"check {root}/api/tags, or run `slm mode cloud` to allow any"
+            )
+        return ollama.Tags(models=[])
+
+    def check_forwarding(self, seconds: float = _CONNECT_SECONDS) -> None:
+        """Raise unless text may go to the model. Never cached, since an alias can change at any time."""
+        if not self._allow_forwarding and self.tags(seconds).may_forward(self._model):
+            raise NotStarted(
+                f"Ollama does not list {self._model} as running on this machine, so nothing was sent; "
+                "choose a model that does, or run `slm mode cloud` to allow a remote one"
+            )
+
+    def _lists_ollama_models(self, seconds: float) -> bool:
+        """This gives away an Ollama behind a proxy that passes on only OpenAI's routes."""
+        with contextlib.suppress(ValidationError):
+            listing = _Listing.model_validate_json(self._probe(f"{self._url}/models", seconds))
+            return any(model.owned_by == ollama.NAMESPACE for model in listing.data or ())
+        return False
+
+    def _probe(self, url: str, seconds: float) -> bytes:
+        """The body of a page, or nothing if the server refuses it."""
+        try:
+            with self._exchange("GET", url, None, seconds, lambda _: None) as response:
+                return response.read() if response.is_success else b""
+        except LlmError as error:  # no tokens have been spent
+            raise NotStarted(str(error)) from None
+
     def generate(self, request: Request, emit: Emit) -> Usage | None:
+        self.check_forwarding(request.seconds)
         while True:
             with self._exchange(
-                "POST", "chat/completions", self._body(request), request.seconds, emit
+                "POST", f"{self._url}/chat/completions", self._body(request), request.seconds, emit
             ) as reply:
                 if reply.is_success:
                     return self._read(reply, emit)
@@ -123,7 +162,7 @@ class Endpoint:
 
     @contextlib.contextmanager
     def _exchange(
-        self, method: str, path: str, body: dict[str, Any] | None, seconds: float, emit: Emit
+        self, method: str, url: str, body: dict[str, Any] | None, seconds: float, emit: Emit
     ) -> Iterator[httpx2.Response]:
         """A response that is bounded in time and size, with every failure put into words."""
         deadline = time.monotonic() + seconds
@@ -141,7 +180,7 @@ class Endpoint:
         try:
             with httpx2.stream(
                 method,
-                f"{self._url}/{path}",
+                url,
                 json=body,
                 headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
                 timeout=httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),

@@ -50,6 +50,9 @@ def streamed(text):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.listings.append(self.headers)
+        if page := self.server.pages.get(self.path):
+            self.reply(page)
+            return
         models = [{"id": name} for name in self.server.models] or None
         self.reply(Raw(json.dumps({"data": models}).encode(), 200 if self.path == "/v1/models" else 404))
 
@@ -84,6 +87,7 @@ class Scripted(ThreadingHTTPServer):
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}/v1"
         self.models = ["scripted"]
+        self.pages = {}  # replies to GET, by path
         self.script, self.otherwise = {}, "Noted."
         self.asked, self.listings = [], []
         self.released = threading.Event()
@@ -92,6 +96,12 @@ class Scripted(ThreadingHTTPServer):
     @property
     def tasks(self):
         return [asked.task for asked in self.asked]
+
+    def be_ollama(self, local=(), remote=()):
+        self.models = [*remote, *local]
+        elsewhere = {"remote_host": "https://models.invalid:443", "remote_model": "large"}
+        tags = [{"name": name, "model": name} | (elsewhere if name in remote else {}) for name in self.models]
+        self.pages = {"/": Raw(b"Ollama is running"), "/api/tags": Raw(json.dumps({"models": tags}).encode())}
 
     def stall(self, _):
         self.released.wait(120)

@@ -96,7 +96,12 @@ def test_ollama_host_is_read_in_its_short_forms():
 
 @pytest.mark.usefixtures("no_requests")
 @pytest.mark.parametrize(
-    "setting", [("llm.url", "https://models.invalid/v1"), ("llm.model", "qwen3.5:cloud")]
+    "setting",
+    [
+        ("llm.url", "https://models.invalid/v1"),
+        ("llm.model", "qwen3.5:cloud"),
+        ("llm.model", "big:120b-Cloud "),
+    ],
 )
 def test_nothing_goes_to_a_remote_model_without_cloud_mode(slm, llm, setting):
     slm("remember", text="Staging runs on port 5433")
