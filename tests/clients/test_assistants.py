@@ -1,6 +1,8 @@
 """The real assistants against a scripted model: what reaches the model is what counts."""
 
+import shlex
 import shutil
+import sys
 from pathlib import Path
 
 from slm_hooks import link
@@ -35,7 +37,7 @@ def test_one_conversation_reaches_the_next_until_the_hooks_are_removed(assistant
 def test_notes_arrive_with_the_file_and_the_error_that_they_are_about(assistant, computer):
     computer.json("install", "--yes", "--client", assistant.name)
     (computer.project / "check.py").write_text("import yamll\n", encoding="utf-8")
-    check = assistant.shell("python -B check.py")
+    check = assistant.shell(f"{shlex.quote(sys.executable)} -B check.py")  # a login shell resets PATH
     assistant.converse("Get the check going.", check, assistant.write("yamll.py", "\n"), check, "It passes.")
     (computer.project / "yamll.py").unlink()
     note = "In src/billing.py amounts are whole cents."
