@@ -10,6 +10,7 @@ from slm_mcp.engine import Engine
 from slm_mcp.places import Project, locate
 from slm_mcp.sessions.capture import Captured
 from slm_mcp.sessions.catching_up import settle
+from slm_mcp.sessions.tracking import read_spool
 from slm_mcp.sessions.transcripts import history
 from slm_mcp.sessions.transcripts.reader import identify
 from slm_mcp.store import conversations, facts, projects
@@ -71,6 +72,7 @@ def import_transcript(engine: Engine, project: Project, path: Path) -> Captured:
     identity = identify(path)
     if identity is None or identity[1].delegated:
         raise SlmError("it is a subagent's transcript, in which no user speaks; import its conversation's")
+    read_spool(engine)  # which may be all that says that the conversation was off
     client, setting = identity
     id, folder, changed = setting.conversation, str(project.root or path.parent), path.stat().st_mtime
     with engine.store.write() as db:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from slm_hooks.events import SPOOL
 from slm_mcp.engine import Engine
 from slm_mcp.places import project_at
+from slm_mcp.sessions.launches import Launches
 from slm_mcp.sessions.payloads import Event, event_from
 from slm_mcp.store import conversations
 from slm_mcp.store.conversations import Conversation, State
@@ -94,6 +95,7 @@ def _take(engine: Engine, path: str) -> None:
     except (ValueError, TypeError):
         event = None
     if event:
+        event = engine.part(Launches).resolve(event, spooled=os.path.getmtime(taken))
         conversation, _ = track(engine, event, min(os.path.getmtime(taken), engine.clock()))
         if conversation.state == "open":
             with engine.store.write() as db:

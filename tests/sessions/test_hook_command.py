@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from slm_hooks import hook, link, outage, relay
+from slm_hooks.errors import SlmError
 from tests.sandbox import eventually, files_with
 from tests.sessions.writers import ClaudeCode
 
@@ -154,6 +155,8 @@ def test_a_spooled_off_outlasts_later_events_that_lack_the_variable(slm, tmp_pat
     for switch in ("on", "off", "on"):
         request = f"claude-code Stop {switch} 0\n{json.dumps(conversation.payload())}".encode()
         outage.without_daemon(str(slm.home), request, 0, lambda: None)
+    with pytest.raises(SlmError, match="memory is off"):
+        slm("import", path=str(conversation.path))
     slm.settle()
     assert list((slm.home / "spool").iterdir()) == []
     assert files_with(slm.home, "wombat") == []
