@@ -71,9 +71,9 @@ def import_transcript(engine: Engine, project: Project, path: Path) -> Captured:
     identity = identify(path)
     if identity is None or identity[1].delegated:
         raise SlmError("it is a subagent's transcript, in which no user speaks; import its conversation's")
+    read_spool(engine)  # which may be all that says that the conversation was off
     client, setting = identity
     id, folder, changed = setting.conversation, str(project.root or path.parent), path.stat().st_mtime
-    read_spool(engine)  # which may say that it was off
     with engine.store.write() as db:
         known = conversations.find(db, id)
         if known and project.num not in (known.project, known_project(db, known.launched)):
