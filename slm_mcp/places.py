@@ -18,6 +18,7 @@ class Project:
     name: str
     root: Path | None  # the working tree that the caller is in; None outside any project
     branch: str | None = None
+    hidden: frozenset[int] = frozenset()  # notes that are in force only in its other working trees
 
     @property
     def visible(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """The one way in which text becomes a memory: masked, checked, and stored with its keywords."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -115,7 +115,7 @@ def is_known(db: Connection, project: int, origin: int) -> bool:
     )
 
 
-def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
+def save(db: Connection, actor: Actor, prepared: Prepared, hidden: Container[int] = ()) -> Saved:
     """Store a memory. An equal note is confirmed instead, which also makes a retried save harmless."""
     draft = prepared.draft
     usage.note_work(db, draft.project, actor.now)
@@ -123,6 +123,8 @@ def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
     equal = None
     if draft.kind != "episode":
         equal = memories.equal_note(db, draft.project, draft.text, draft.key)
+        if equal and equal.num in hidden:  # confirming it would leave nothing to be found here
+            equal = None
         if not equal and draft.status == "active" and doubt(db, record.source, draft.text):
             record = replace(record, status="quarantined")
     if record.status == "quarantined" and (held := trust.held_note(db, draft.project, draft.text)):

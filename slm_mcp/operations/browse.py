@@ -103,6 +103,7 @@ def list_(
             tag,
             among,
             notes=notes and kind is None,
+            hidden=call.project.hidden,
             kind=kind,
             session=session,
             status=status,

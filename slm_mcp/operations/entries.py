@@ -97,6 +97,8 @@ def _marks(call: Call, records: Sequence[Record]) -> list[list[str]]:
                 own.append("marked wrong")
             if conflict := overruled.get(record.num):
                 own.append(f"{'outdated' if conflict.is_newer else 'disputed'}: see {conflict.id}")
+            if record.num in call.project.hidden:
+                own.append("only in another working tree")
             if record.project not in call.project.visible:
                 own.append(f"project {projects.name(db, record.project)}")
     return marks

@@ -98,7 +98,7 @@ class _Reply:
         for given in paths[:10]:
             if root and (path := observing.relative(root, self._event.folder, given)):
                 found[f"Notes about {path}"] = reminders.about_file(
-                    engine, Project(project, root.name, root), path
+                    engine, Project(project, root.name, root, hidden=self._call.project.hidden), path
                 )
         if not any(found.values()):
             return
@@ -134,7 +134,7 @@ class _Reply:
 def _briefing(call: Call, conversation: str, shown: set[int]) -> list[Group]:
     scope = call.project.visible
     with call.engine.store.read() as db:
-        sections = briefing.sections(db, scope, conversation)
+        sections = briefing.sections(db, scope, conversation, call.project.hidden)
     return [
         group._replace(quotes=_quotes(call, [record for record in records if record.num not in shown]))
         for group, records in sections

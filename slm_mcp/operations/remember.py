@@ -113,7 +113,7 @@ def store_note(call: Call, draft: saving.Draft) -> Remembered:
             "the text is all secret, private or invisible, so nothing would be kept; say what to remember"
         )
     with engine.store.write() as db:
-        record, outcome, replaced = saving.save(db, call.actor, prepared)
+        record, outcome, replaced = saving.save(db, call.actor, prepared, project.hidden)
         rivals = memories.by_nums(db, claims.rivals(db, record.num)[:_MOST_SIMILAR])
     engine.part(Linker).note_saved(project, record)
     alike = []

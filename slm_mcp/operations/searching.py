@@ -27,13 +27,16 @@ class Searcher:
         )
 
     def find(self, query: Query) -> Found:
-        query = replace(query, adjust=self._adjust)
+        query = self._adjusted(query)
         if query.depth == "auto" and self._engine.is_crowded:
             query = replace(query, depth="light")
         return search(self._engine.indexes, self._embedder, query, lambda: self._reranker(query))
 
     def relevant(self, query: Query) -> list[Hit]:
-        return relevant(self._engine.indexes, self._embedder, replace(query, adjust=self._adjust))
+        return relevant(self._engine.indexes, self._embedder, self._adjusted(query))
+
+    def _adjusted(self, query: Query) -> Query:
+        return replace(query, adjust=self._adjust, hidden=self._call.project.hidden)
 
     def note_shown(self, found: Found) -> None:
         """A sure first result was used, and feedback on any of them can teach the ranker."""

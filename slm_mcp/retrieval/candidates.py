@@ -85,4 +85,6 @@ def _allowed(index: Index, query: Query) -> Mask:
         allowed = allowed & (index["at"] >= query.since)
     if query.until is not None:
         allowed = allowed & (index["at"] <= query.until)
+    if query.hidden:
+        allowed = allowed & ~np.isin(index["num"], list(query.hidden))
     return allowed

@@ -30,6 +30,7 @@ class Query:
     as_of: float | None = None
     adjust: Adjust | None = None
     without: frozenset[str] = frozenset()  # channels and stages to leave out, to measure what they add
+    hidden: frozenset[int] = frozenset()  # memories to leave out, by number
 
 
 @dataclass(frozen=True)

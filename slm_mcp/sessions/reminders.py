@@ -42,7 +42,7 @@ def about_prompt(
     query = Query(
         prompt.encode(errors="replace").decode(), project.visible, now, limit=_CANDIDATES, depth="light"
     )
-    query = replace(query, adjust=adjustment(engine.adaptation.weights))
+    query = replace(query, adjust=adjustment(engine.adaptation.weights), hidden=project.hidden)
     found = [hit.record for hit in relevant(engine.indexes, engine.embedder(wait=False), query)]
     # What was said in this context is still in it.
     found = [one for one in found if one.session != conversation.id or one.at < (conversation.briefed or 0)]
@@ -56,6 +56,7 @@ def about_prompt(
 def about_file(engine: Engine, project: Project, path: str) -> list[Record]:
     """The notes that name this file, and those that are anchored to it or to its symbols."""
     found = _naming(engine, project.num, path) + engine.part(Anchors).notes_on_file(project, path)
+    found = [note for note in found if note.num not in project.hidden]
     return sorted({note.num: note for note in found}.values(), key=lambda note: not note.pinned)[:MOST]
 
 

@@ -7,6 +7,7 @@ from slm_mcp.store import memories, trust
 from slm_mcp.store.database import Connection, column, each, rows
 from slm_mcp.store.memories import IN_PROJECTS, Record
 from slm_mcp.store.usage import DAY
+from slm_mcp.store.working_trees import are_apart
 from slm_mcp.text.claims import Claim
 
 _LATEST = 16  # rivals read for a subject, of the user's and of the others'
@@ -103,9 +104,10 @@ def rivals(db: Connection, memory: int) -> list[int]:
 def overruled(db: Connection, nums: Iterable[int]) -> dict[int, Conflict]:
     """Those of the memories that a conflicting note prevails over."""
     nums = list(nums)
-    found = {num: Conflict(later, id, True) for num, later, id in rows(db, _FORKED, each(nums))}
+    forks = rows(db, _FORKED, each(nums))
+    found = {num: Conflict(later, id, True) for num, later, id in forks if not are_apart(db, num, later)}
     for own, others in _contests(db, nums):
-        against = (other for other in others if other.contradicts(own))
+        against = (one for one in others if one.contradicts(own) and not are_apart(db, own.num, one.num))
         if winner := next((other for other in against if _prevails(db, other, own, others)), None):
             found[own.num] = Conflict(winner.num, winner.id, winner > own)
     return found

@@ -238,6 +238,7 @@ def page(
     tag: str | None,
     among: Sequence[int] | None = None,
     notes: bool = False,
+    hidden: Iterable[int] = (),
     **equal: object,
 ) -> tuple[list[Record], int]:
     """The newest that have the tag and the given column values (None matches any), and how many there are."""
@@ -247,6 +248,8 @@ def page(
         conditions["? IN (SELECT value FROM json_each(tags))"] = tag
     if among is not None:
         conditions["num IN (SELECT value FROM json_each(?))"] = each(among)
+    if hidden:
+        conditions["num NOT IN (SELECT value FROM json_each(?))"] = each(hidden)
     where, values = " AND ".join(conditions), conditions.values()
     if notes:
         where += " AND kind NOT IN ('episode', 'summary')"
