@@ -2,11 +2,12 @@
 
 from collections.abc import Container, Iterable
 
+from slm_mcp.lifecycle import versions
 from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
-from slm_mcp.store.trust import REPOSITORY
+from slm_mcp.store.mirrored import is_team_note
 
 
 def align(db: Connection, actor: Actor, notes: Iterable[Record], present: Container[int | None]) -> int:
@@ -25,4 +26,33 @@ def align(db: Connection, actor: Actor, notes: Iterable[Record], present: Contai
 
 
 def is_revivable(db: Connection, note: Record) -> bool:
-    return all(later.source == REPOSITORY for later in memories.successors(db, note.id))
+    return all(later.source == note.source for later in memories.successors(db, note.id))
+
+
+def align_shared(db: Connection, actor: Actor, own: Record, *, is_in_force: bool) -> None:
+    """The user's own note gives way while the team's edit stands in its place, and returns afterwards."""
+    if own.status == "active" and (not is_in_force or _has_own_successor(db, own)):
+        memories.update(db, actor, "supersede", own, status="superseded", ended=actor.now)
+    elif own.status == "superseded" and is_in_force and _is_latest_own(db, own):
+        memories.update(db, actor, "restore", own, status="active", ended=None)
+
+
+def _has_own_successor(db: Connection, own: Record) -> bool:
+    """Whether the user has corrected the team's edit of it, which corrects the note too."""
+    edits = [later for later in memories.successors(db, own.id) if is_team_note(later)]
+    return bool(edits) and any(
+        other.status == "active" and other.num > edits[0].num for other in _own_versions(db, own)
+    )
+
+
+def _is_latest_own(db: Connection, own: Record) -> bool:
+    """Whether nothing but team notes has taken its place."""
+    return not (
+        any(other.status == "active" or other.recorded > own.recorded for other in _own_versions(db, own))
+        or (own.key and memories.by_key(db, own.project, own.key))
+        or memories.equal_note(db, own.project, own.text, own.key)
+    )
+
+
+def _own_versions(db: Connection, own: Record) -> list[Record]:
+    return [other for other in versions.history(db, own) if other.num != own.num and not is_team_note(other)]

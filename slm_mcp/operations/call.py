@@ -34,9 +34,7 @@ class Call:
 
     @cached_property
     def project(self) -> Project:
-        project = project_at(self.engine.store, self.sender.folder)
-        team.refresh(self.engine, project)
-        return project
+        return team.refresh(self.engine, project_at(self.engine.store, self.sender.folder))
 
     @cached_property
     def _own_zone(self) -> tzinfo | None:

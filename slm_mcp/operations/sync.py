@@ -69,6 +69,7 @@ def sync(
     outcome = exchange.synchronise(engine, settings, call.sender.environment or os.environ)
     if remote:
         engine.config.set("sync.remote", settings.remote)
+    team.read_again(engine)  # a shared note may have given way to a file that only the other machine has
     erasure.scrub(engine.store)
     backups.clear(engine.store, engine.clock())
     received = outcome.received

@@ -1,81 +1,70 @@
-"""Team memory: Markdown files in a project's `.slm/` folder, which its reviewers vouch for and nobody else."""
+"""Team memory: notes that follow a project's `.slm/` folder, which its reviewers vouch for and nobody else."""
 
 import os
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
-from slm_mcp.ingest import lines, saving
+from slm_mcp.ingest import saving
 from slm_mcp.ingest.doubts import doubt
-from slm_mcp.ingest.formats.source import decoded
 from slm_mcp.lifecycle import mirroring, versions
 from slm_mcp.places import Project
-from slm_mcp.store import memories, mirrored
+from slm_mcp.store import memories, mirrored, working_trees
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
-from slm_mcp.store.memories import NoteKind, Record
+from slm_mcp.store.memories import Record
 from slm_mcp.store.mirrored import TEAM_FOLDER
 from slm_mcp.store.trust import REPOSITORY
-from slm_mcp.sync.layout import MAX_FILE, slug
-from slm_mcp.text import front_matter
+from slm_mcp.sync import team_files
+from slm_mcp.sync.layout import slug
+from slm_mcp.sync.team_files import Listing, Note
 from slm_mcp.text.redact import redact
 
 MAX_FILES = 5000
 
-_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
-_KINDS: dict[str, NoteKind] = {kind: kind for kind in get_args(NoteKind)} | {"rule": "convention"}
 
-Listing = frozenset[tuple[str, int, int, int]]
-
-
-class Note(NamedTuple):
-    id: str  # in its author's store; empty for a file written by hand
-    prepared: saving.Prepared
+class _Reading(NamedTuple):
+    resets: int
+    listing: Listing
+    problems: list[str]
 
 
-def _seen(engine: Engine) -> dict[int, tuple[int, Path, Listing]]:
-    """What each project's notes were last brought in step with."""
+def _readings(engine: Engine) -> dict[int, dict[Path, _Reading]]:
+    """What the notes were last brought in step with, by project and working tree."""
     return {}
 
 
-def refresh(engine: Engine, project: Project) -> None:
-    """Pick up additions, edits and removals. With none, this costs one listing of the folder."""
-    if project.root is None:
-        return
-    listing = _listing(project.root / TEAM_FOLDER)
-    seen, now = engine.part(_seen), (engine.resets, project.root, listing)
-    if seen.get(project.num) == now:
-        return
-    trouble = f"team notes of {project.num}"
+def refresh(engine: Engine, project: Project) -> Project:
+    """The project as this working tree sees it, once additions, edits and removals have been picked up.
+
+    With none, this costs one listing of the folder and writes nothing.
+    """
+    if (root := project.root) is None:
+        return project
+    listing = team_files.listing(root / TEAM_FOLDER)
+    readings = engine.part(_readings).setdefault(project.num, {})
+    last = readings.get(root)
     try:
-        problems = _pick_up(engine, project, project.root, sorted(name for name, *_ in listing))
-        seen[project.num] = now
+        if last is None or (last.resets, last.listing) != (engine.resets, listing):
+            names = sorted(name for name, *_ in listing)
+            last = readings[root] = _Reading(engine.resets, listing, _pick_up(engine, project, root, names))
+        problems = last.problems
     except SlmError as error:  # a full disk must not stop the call that happened to come first
         problems = [str(error)]
+    trouble = f"team notes of {project.num}"
     engine.troubles.pop(trouble, None)
     if problems:
         engine.troubles[trouble] = f"team notes of {project.name} were left out: {'; '.join(problems[:3])}"
+    with engine.store.read() as db:
+        return replace(project, hidden=working_trees.hidden(db, project.num, str(root)))
 
 
-def _listing(folder: Path) -> Listing:
-    """Links are never followed: a cloned repository could aim one at any file of the user's."""
-    if not os.path.isdir(folder) or os.path.islink(folder):
-        return frozenset()
-    try:
-        with os.scandir(folder) as entries:
-            return frozenset(
-                (entry.name, (stat := entry.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-                for entry in entries
-                if entry.name.endswith(".md")
-                and entry.name != "README.md"
-                and entry.is_file(follow_symlinks=False)
-            )
-    except OSError:  # git is switching branches, or the folder is not ours to read
-        return frozenset()
+def read_again(engine: Engine) -> None:
+    """Have each working tree compared with the store at its next call, though its files are as they were."""
+    engine.part(_readings).clear()
 
 
 def _pick_up(engine: Engine, project: Project, root: Path, names: list[str]) -> list[str]:
@@ -84,95 +73,106 @@ def _pick_up(engine: Engine, project: Project, root: Path, names: list[str]) -> 
     notes, problems = [], {}
     for ref in (f"{TEAM_FOLDER}/{name}" for name in names):
         try:
-            notes.append(_read(root, ref, project.num, engine.clock()))
+            notes.append(team_files.read(root, ref, project.num, engine.clock()))
         except (SlmError, OSError) as error:
             problems[ref] = redact(f"{ref}: {error}").text
     with engine.store.read() as db:
-        is_idle = not notes and not mirrored.team_notes(db, project.num)
+        is_idle = not (notes or mirrored.team_notes(db, project.num) or mirrored.shared(db, project.num))
     if not is_idle:
         with engine.store.write() as db:
-            _Mirror(db, Actor(REPOSITORY, engine.clock()), project).apply(notes, set(problems))
+            mirror = _Mirror(db, Actor(REPOSITORY, engine.clock()), project)
+            has_changed = mirror.apply(notes, set(problems))
+        if has_changed:  # the other trees have yet to say whether a newly shared note holds there
+            engine.part(_readings).get(project.num, {}).clear()
     return list(problems.values())
 
 
-def _read(root: Path, ref: str, project: int, now: float) -> Note:
-    """A file chooses its text, kind, tags and date. It cannot pin itself, take a key, or become a rule or global."""
-    with (root / ref).open("rb") as file:
-        text = decoded(file.read(MAX_FILE + 1), MAX_FILE)
-    if _CONFLICT.search(text):
-        raise SlmError("it has a merge conflict")
-    front, body = front_matter.split(text)
-    line = lines.checked({"text": body, "tags": front.get("tags"), "at": front.get("date")}, UTC)
-    draft = saving.Draft(
-        text=_tidied(line.text),
-        project=project,
-        kind=_KINDS.get(str(front.get("kind")), "note"),
-        tags=line.tags,
-        source=REPOSITORY,
-        ref=ref,
-        at=min(line.at.timestamp(), now) if line.at else None,
-    )
-    prepared = saving.prepare(draft)
-    origin = memories.fingerprint(f"{TEAM_FOLDER}\n{prepared.draft.text}")
-    return Note(
-        str(front.get("id", ""))[:10], prepared._replace(draft=replace(prepared.draft, origin=origin))
-    )
-
-
-def _tidied(text: str) -> str:
-    """Without what editors and git change unasked."""
-    return "\n".join(line.rstrip() for line in re.split("\r\n?|\n", text)).strip()
-
-
 class _Mirror:
+    """Brings the store in step with one working tree, and leaves active what the other trees hold."""
+
     def __init__(self, db: Connection, actor: Actor, project: Project) -> None:
         self._db, self._actor, self._project = db, actor, project
         self._stored = {note.origin: note for note in mirrored.team_notes(db, project.num)}
         self._shared = mirrored.shared(db, project.num)
+        trees = working_trees.notes(db, project.num)
+        self._before = trees.pop(str(project.root), set())
+        self._removed_trees = [root for root in trees if not os.path.isdir(root)]
+        self._elsewhere = {num for root in trees.keys() - self._removed_trees for num in trees[root]}
 
-    def apply(self, notes: list[Note], unreadable: set[str]) -> None:
-        """A file that cannot be read keeps the note that it had."""
-        current = {note.ref: note for note in self._stored.values() if note.status == "active"}
-        present = {note.origin for ref, note in current.items() if ref in unreadable}
+    def apply(self, notes: list[Note], unreadable: set[str]) -> bool:
+        """Whether other notes are in force here than before. A file that cannot be read keeps its note."""
+        db, project = self._db, self._project.num
+        held, edited = self._take_all(notes, unreadable)
+        own = [note for note in memories.by_ids(db, self._shared) if note.project == project]
+        here = held | {note.num for note in own if note.id not in edited}
+        for root in self._removed_trees:
+            working_trees.put(db, project, root, ())
+        if here != self._before:
+            working_trees.put(db, project, str(self._project.root), here)
+        anywhere = here | self._elsewhere
+        team_notes = mirrored.team_notes(db, project)
+        mirroring.align(
+            db, self._actor, team_notes, {note.origin for note in team_notes if note.num in anywhere}
+        )
+        for note in own:
+            mirroring.align_shared(db, self._actor, note, is_in_force=note.num in anywhere)
+        return here != self._before
+
+    def _take_all(self, notes: list[Note], unreadable: set[str]) -> tuple[set[int], set[str]]:
+        """The numbers of the files' team notes, and the ids of the notes that those are edits of."""
+        active = [note for note in self._stored.values() if note.status == "active"]
+        current = {
+            note.ref: note for note in active if note.num in self._before or note.num not in self._elsewhere
+        }
+        held = {note.origin: note for ref, note in current.items() if ref in unreadable}
+        edited = {id for id, ref in self._shared.items() if ref in unreadable and ref in current}
         written = {note.prepared.draft.origin for note in notes}
+        replaceable = {note.ref: note for note in (*active, *current.values()) if note.origin not in written}
         for note in notes:
             draft = note.prepared.draft
-            if draft.origin not in present and not self._is_own(note):
-                present.add(draft.origin)
-                earlier = current.get(draft.ref)
-                self._take(note, earlier if earlier and earlier.origin not in written else None)
-        mirroring.align(self._db, self._actor, mirrored.team_notes(self._db, self._project.num), present)
+            if draft.origin in held or self._is_own(note):
+                continue
+            if record := self._take(note, replaceable.get(draft.ref)):
+                held[draft.origin] = record
+                if record.status in ("active", "superseded"):
+                    edited.add(note.id)
+        return {note.num for note in held.values()}, edited
 
     def _is_own(self, note: Note) -> bool:
         """Whether the file says what its author, who is this user, has stored or has erased."""
-        db = self._db
+        db, draft = self._db, note.prepared.draft
         own = memories.by_id(db, note.id)
         if own is None or own.project not in self._project.visible:
             return memories.was_erased(db, self._project.visible, note.id)
-        if _tidied(own.text) != note.prepared.draft.text:
+        if mirrored.is_team_note(own) or team_files.tidied(own.text) != draft.text:
             return False
-        if own.status == "superseded" and memories.successors(db, own.id) and mirroring.is_revivable(db, own):
-            memories.update(db, self._actor, "restore", own, status="active", ended=None)
+        if own.id not in self._shared and draft.ref:  # it was shared from another of the user's machines
+            mirrored.note_shared(db, own.num, draft.project, draft.ref)
+            self._shared[own.id] = draft.ref
         return True
 
-    def _take(self, note: Note, earlier: Record | None) -> None:
+    def _take(self, note: Note, earlier: Record | None) -> Record | None:
+        """The file's team note, unless it was erased or the user has a note that says the same."""
         db, draft = self._db, note.prepared.draft
-        # Only a note that the user handed to the team can be corrected by it.
-        own = memories.by_id(db, note.id) if note.id in self._shared else None
-        own = own if own and own.status == "active" and own.project == draft.project else None
         if record := self._stored.get(draft.origin):
             changes = {name: getattr(draft, name) for name in ("kind", "tags", "ref")}
             if any(getattr(record, name) != value for name, value in changes.items()):
-                saving.reindex(db, memories.update(db, self._actor, "relabel", record, **changes))
-        elif self._is_new(draft):
-            record = saving.as_record(note.prepared, self._actor)
-            if replaced := earlier or own:
-                record = replace(record, replaces=replaced.id, at=self._actor.now)
-            if doubt(db, REPOSITORY, draft.text):
-                record = replace(record, status="quarantined")
-            record = saving.insert(db, self._actor, record, note.prepared.terms)
-        if own and record and record.status in ("active", "superseded"):
-            memories.update(db, self._actor, "supersede", own, status="superseded", ended=self._actor.now)
+                record = memories.update(db, self._actor, "relabel", record, **changes)
+                saving.reindex(db, record)
+            return record
+        if not self._is_new(draft):
+            return None
+        record = saving.as_record(note.prepared, self._actor)
+        if replaced := earlier or self._shared_note(note.id):
+            record = replace(record, replaces=replaced.id, at=self._actor.now)
+        if doubt(db, REPOSITORY, draft.text):
+            record = replace(record, status="quarantined")
+        return saving.insert(db, self._actor, record, note.prepared.terms)
+
+    def _shared_note(self, id: str) -> Record | None:
+        """Only a note that the user handed to the team can be corrected by it."""
+        own = memories.by_id(self._db, id) if id in self._shared else None
+        return own if own and own.status == "active" and own.project == self._project.num else None
 
     def _is_new(self, draft: saving.Draft) -> bool:
         return not memories.was_erased(self._db, [draft.project], None, draft.origin) and not any(
@@ -203,21 +203,6 @@ def share(engine: Engine, project: Project, id: str) -> Path:
         earlier = files_of(db, project, versions.history(db, record)[::-1])
         ref = earlier[0] if earlier else f"{TEAM_FOLDER}/{slug(record.text, 48) or 'note'}-{record.id}.md"
         if not mirrored.is_team_note(record):
-            _write(project.root / ref, record)
+            team_files.write(project.root / ref, record)
             mirrored.note_shared(db, record.num, project.num, ref)
     return project.root / ref
-
-
-def _write(path: Path, record: Record) -> None:
-    if path.parent.is_symlink() or path.is_symlink():
-        raise SlmError(
-            f"{path} lies behind a symbolic link, which slm does not write through; remove the link"
-        )
-    fields = {
-        "id": record.id,
-        "kind": record.kind,
-        "date": f"{datetime.fromtimestamp(record.at, UTC):%Y-%m-%d}",
-    }
-    tags = {"tags": record.tags} if record.tags else {}
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(front_matter.join(fields | tags, record.text).encode())
