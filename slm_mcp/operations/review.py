@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from slm_hooks.errors import SlmError
-from slm_mcp.ingest.doubts import doubt
+from slm_mcp.ingest.doubts import danger_in, distrust
 from slm_mcp.lifecycle import versions
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.code_anchors import Anchored, code_stale
@@ -75,7 +75,7 @@ def review(
     stale = _stale(call)
     with call.engine.store.read() as db:
         held, held_total = memories.page(db, scope, limit, 0, None, status="quarantined")
-        reasons = [doubt(db, record.source, record.text) or _otherwise(record) for record in held]
+        reasons = [danger_in(record) or distrust(db, record.source) or _otherwise(record) for record in held]
         losers = claims.overruled(db, claims.contested(db, scope))
         outdated = memories.by_nums(db, sorted(losers, reverse=True)[:limit])
         current = memories.by_nums(db, [losers[record.num].num for record in outdated])
