@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from slm_mcp.ingest import lines, saving
-from slm_mcp.ingest.doubts import doubt
+from slm_mcp.ingest.doubts import danger_in, distrust
 from slm_mcp.ingest.lines import Incoming
 from slm_mcp.store import links, memories
 from slm_mcp.store.audit import Actor
@@ -48,7 +48,7 @@ class Importer:
 
     def _restored(self, db: Connection, actor: Actor, item: Incoming) -> Record:
         """One of our exports, which keeps its id unless another project has it."""
-        record = lines.as_exported(item, actor)
+        record = _held_if_dangerous(lines.as_exported(item, actor))
         written = record.id
         if not memories.is_id(written) or memories.is_taken(db, written):
             record = replace(record, id=memories.new_id(), origin=item.prepared.draft.origin)
@@ -78,9 +78,16 @@ class Importer:
 
 def _screened(db: Connection, actor: Actor, item: Incoming) -> Record:
     record = saving.as_record(item.prepared, actor)
-    if record.kind != "episode" and record.status == "active" and doubt(db, record.source, record.text):
+    if record.kind != "episode" and record.status == "active" and distrust(db, record.source):
         return replace(record, status="quarantined")
-    return record
+    return _held_if_dangerous(record)
+
+
+def _held_if_dangerous(record: Record) -> Record:
+    """Any file can claim to be an export, a conversation or the user's own words."""
+    return (
+        replace(record, status="quarantined") if record.status == "active" and danger_in(record) else record
+    )
 
 
 def _insert(db: Connection, actor: Actor, record: Record, terms: list[str]) -> Record:

@@ -1,13 +1,14 @@
-"""Keeping notes that were read from a repository's files in step with those files."""
+"""Keeping notes that were read from files in step with those files."""
 
 from collections.abc import Container, Iterable
 
+from slm_mcp.ingest.doubts import danger_in
 from slm_mcp.lifecycle import versions
 from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
-from slm_mcp.store.mirrored import is_team_note
+from slm_mcp.store.mirrored import is_team_note, is_vouched_for
 
 
 def align(db: Connection, actor: Actor, notes: Iterable[Record], present: Container[int | None]) -> int:
@@ -23,6 +24,16 @@ def align(db: Connection, actor: Actor, notes: Iterable[Record], present: Contai
         elif note.origin in present and note.status == "superseded" and is_revivable(db, note):
             memories.update(db, actor, "restore", note, status="active", ended=None)
     return retired
+
+
+def screen(db: Connection, actor: Actor, notes: Iterable[Record]) -> int:
+    """Put in quarantine those of the stored memories that belong there, unless the user has vouched. Counts them."""
+    held = [
+        note for note in notes if note.status == "active" and danger_in(note) and not is_vouched_for(db, note)
+    ]
+    for note in held:
+        memories.update(db, actor, "quarantine", note, status="quarantined")
+    return len(held)
 
 
 def is_revivable(db: Connection, note: Record) -> bool:

@@ -14,15 +14,17 @@ from slm_mcp.ingest import lines
 from slm_mcp.ingest.formats import claude_memory, digest, documents, records
 from slm_mcp.ingest.formats.source import Findings, Source
 from slm_mcp.ingest.importing import Importer
-from slm_mcp.ingest.saving import Draft
 from slm_mcp.lifecycle import mirroring
+from slm_mcp.lifecycle.reimporting import Reimport
 from slm_mcp.operations.call import Call
-from slm_mcp.operations.entries import counted
+from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Reply
 from slm_mcp.sessions.importing import import_transcript
 from slm_mcp.sessions.transcripts.reader import MAX_RECORD_BYTES, identify
-from slm_mcp.store import mirrored
+from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
+from slm_mcp.store.memories import Record
+from slm_mcp.store.trust import USER
 from slm_mcp.text.budget import printable
 from slm_mcp.text.redact import redact
 
@@ -30,6 +32,9 @@ Reader = Callable[[Source], Findings]
 
 _BATCH = 200
 _MAX_PROBLEMS = 100
+_MAX_LISTED = 50
+_LISTED_TOKENS = 60
+_RULE_KINDS = ("rule", "convention", "preference", "correction")
 
 
 class Problem(BaseModel):
@@ -47,7 +52,8 @@ class Imported(Reply):
     skipped: int = 0  # stored already, erased earlier, or rejected
     rejected: int = 0
     quarantined: int = 0
-    retired: int = 0  # imported earlier from a file of the project that no longer says it
+    retired: int = 0  # imported earlier from a file that is gone or no longer says it
+    pins_and_rules: list[Entry] = Field(default_factory=list)  # added as the user's own, pins first
     problems: list[Problem] = Field(default_factory=list)
     masked: int = 0
     conversations: int = 0
@@ -73,9 +79,17 @@ class Imported(Reply):
             f"Rejected {self.rejected:,}:" if self.rejected else "",
         ]
         problems = [f"  {problem}" for problem in self.problems]
-        return "\n".join(
-            [" ".join(filter(None, said)), *problems, *(f"Note: {cause}." for cause in self.degraded)]
-        )
+        notes = [f"Note: {cause}." for cause in self.degraded]
+        return "\n".join([" ".join(filter(None, said)), *problems, *self._listed(), *notes])
+
+    def _listed(self) -> list[str]:
+        if not (count := len(self.pins_and_rules)):
+            return []
+        return [
+            f"Added {counted(count, 'pin or rule', 'pins or rules')} as your own; `slm retract ID` takes one back:",
+            *(entry.line(_LISTED_TOKENS) for entry in self.pins_and_rules[:_MAX_LISTED]),
+            *([f"({count - _MAX_LISTED:,} more; `slm list` shows them all)"] if count > _MAX_LISTED else []),
+        ]
 
     def reject(self, file: str, line: int | None, cause: SlmError, count: int = 1) -> None:
         self.skipped += count
@@ -87,17 +101,18 @@ class Imported(Reply):
 class Run:
     """One `slm import`, of one file or of a folder's."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, *, is_own_history: bool = False) -> None:
         self.call = call
         self.reply = Imported()
         self._importer = Importer(call.project.num)
-        self._whole_documents: set[str] = set()
-        self._current: set[int | None] = set()
+        self.documents = Reimport(call.engine.store, call.project.num, call.project.root)
+        self._is_own_history = is_own_history
+        self._pins_and_rules: list[int] = []
 
     def load(self, source: Source) -> None:
         next(format for format in FORMATS if format.recognises(source)).load(self, source)
 
-    def store(self, source: Source, read: Reader, seen: Callable[[Draft], None] = lambda draft: None) -> None:
+    def store(self, source: Source, read: Reader, *, is_document: bool = False) -> None:
         """Store what a reader finds, in short transactions."""
         engine, reply = self.call.engine, self.reply
         items = self._prepared(source, read)
@@ -106,11 +121,13 @@ class Run:
             with engine.store.write() as db:
                 actor = Actor("import", engine.clock())
                 for item in batch:
-                    seen(item.prepared.draft)
+                    if is_document:
+                        self.documents.see(db, actor, item.prepared.draft)
                     if record := self._importer.store(db, actor, item):
                         reply.imported += 1
                         reply.masked += item.prepared.masked
                         reply.quarantined += record.status == "quarantined"
+                        self._pins_and_rules += [record.num] * _binds_as_users(record)
                     else:
                         reply.skipped += 1
 
@@ -134,19 +151,20 @@ class Run:
 
     def store_document(self, source: Source) -> None:
         rejected = self.reply.rejected
-        drafts: list[Draft] = []
-        self.store(source, documents.read, drafts.append)
-        self._current.update(draft.origin for draft in drafts if draft.status == "active")
-        if source.in_project and self.reply.rejected == rejected:
-            self._whole_documents.add(source.name)
+        self.store(source, documents.read, is_document=True)
+        if source.path and self.reply.rejected == rejected:
+            self.documents.read_whole(source.name)
 
     def store_transcript(self, source: Source) -> None:
         self.call.engine.give_way()
+        with self.call.engine.store.read() as db:
+            last = memories.last_num(db)
         try:
             captured = import_transcript(self.call.engine, self.call.project, source.path or Path())
         except SlmError as error:
             self.reply.reject(source.name, None, error)
             return
+        self._look_over(source, last)
         self.reply.conversations += 1
         self.reply.imported += captured.stored
         self.reply.skipped += captured.skipped
@@ -158,13 +176,31 @@ class Run:
             )
             self.reply.reject(source.name, bad[0], SlmError(cause), len(bad))
 
+    def _look_over(self, transcript: Source, last: int) -> None:
+        """See to what the transcript has added since the memory numbered `last`. Its "user" may be anyone."""
+        engine, identity = self.call.engine, identify(transcript.path or Path())
+        with engine.store.write() as db:
+            since = memories.by_nums(db, range(last + 1, memories.last_num(db) + 1))
+            added = [record for record in since if identity and record.session == identity[1].conversation]
+            self.reply.quarantined += sum(record.status == "quarantined" for record in added)
+            if not self._is_own_history:
+                self.reply.quarantined += mirroring.screen(db, Actor("import", engine.clock()), added)
+        self._pins_and_rules += [record.num for record in added if _binds_as_users(record)]
+
     def finish(self) -> None:
-        """Retire what earlier imports of the project's own documents brought, and they no longer say."""
-        if self._whole_documents:
-            with self.call.engine.store.write() as db:
-                notes = mirrored.from_files(db, self.call.project.num, self._whole_documents)
-                actor = Actor("import", self.call.engine.clock())
-                self.reply.retired = mirroring.align(db, actor, notes, self._current)
+        """Retire what the documents no longer say, and list what has been added as the user's own."""
+        engine = self.call.engine
+        self.reply.retired = self.documents.finish(Actor("import", engine.clock()))
+        with engine.store.read() as db:
+            added = [
+                record for record in memories.by_nums(db, self._pins_and_rules) if record.status == "active"
+            ]
+        self.reply.pins_and_rules = entries(self.call, sorted(added, key=lambda record: not record.pinned))
+
+
+def _binds_as_users(record: Record) -> bool:
+    """Whether every conversation will be told it as a pin, or as a rule with the user's name on it."""
+    return record.pinned or (record.kind in _RULE_KINDS and USER in (record.source, record.speaker))
 
 
 class Format(NamedTuple):
@@ -177,7 +213,7 @@ def _with(read: Reader) -> Callable[[Run, Source], None]:
 
 
 def _is_document(source: Source) -> bool:
-    if source.path and (documents.is_document(source.path) or source.path.suffix.lower() == ".txt"):
+    if source.path and documents.is_text(source.path):
         return not source.head.startswith(b'{"')
     return source.head.startswith((b"# ", b"## ", b"---")) and b'\n{"' not in source.head
 

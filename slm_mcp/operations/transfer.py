@@ -1,7 +1,6 @@
 """Import and export."""
 
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -51,11 +50,13 @@ def import_(
     if dry_run:
         raise SlmError("--dry-run works only with --past")
     run = Run(call)
-    for source in [Source(io.BytesIO(content.encode()))] if content is not None else _sources(call, path):
-        run.load(source)
-    run.finish()
+    if content is None:
+        _import_path(run, call.path(path).resolve())
+    else:
+        run.load(Source(io.BytesIO(content.encode())))
+        run.finish()
     reply = run.reply
-    if reply.rejected and reply.rejected == reply.skipped and not reply.imported:
+    if reply.rejected and reply.rejected == reply.skipped and not (reply.imported or reply.retired):
         raise SlmError(f"nothing could be imported: {reply.problems[0]}")
     reply.degraded = embed_everything(call)
     return reply
@@ -66,26 +67,40 @@ def _import_past(call: Call, variables: dict[str, str], *, dry_run: bool) -> Imp
     transcripts, memory_files = importing.past(call.engine, call.project, variables)
     if dry_run:
         return Imported(conversations=len(transcripts), memory_files=len(memory_files), dry_run=True)
-    run = Run(call)
+    run = Run(call, is_own_history=True)
     run.reply.memory_files = len(memory_files)
     for done, path in enumerate([*transcripts, *memory_files]):
         call.progress("reading", done, len(transcripts) + len(memory_files))
         with path.open("rb") as file:
             run.load(Source(file, path, path.name))
+    run.finish()
     if not run.reply.rejected:
         importing.note_imported(call.engine, call.project, began)
     run.reply.degraded = embed_everything(call)
     return run.reply
 
 
-def _sources(call: Call, given: str) -> Iterator[Source]:
-    start, root = call.path(given).resolve(), call.project.root
-    if not (start.is_file() or start.is_dir()):
-        raise SlmError(f"{start} is not a file or a folder; give one, or - to read from a pipe")
-    for path in _documents(start) if start.is_dir() else [start]:
+def _import_path(run: Run, start: Path) -> None:
+    """A place with nothing to read is an error, unless that retires what it once held."""
+    root = run.call.project.root
+    paths = _documents(start) if start.is_dir() else [start] * start.is_file()
+    for path in paths:
         inside = root is not None and path.is_relative_to(root)
-        with path.open("rb") as file:
-            yield Source(file, path, (path.relative_to(root) if root and inside else path).as_posix(), inside)
+        name = (path.relative_to(root) if root and inside else path).as_posix()
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            run.reply.reject(name, None, SlmError(f"it cannot be opened ({error.strerror})"))
+            continue
+        with file:
+            run.load(Source(file, path, name, inside))
+    run.documents.searched(start)
+    run.finish()
+    if paths or run.reply.retired:
+        return
+    if start.is_dir():
+        raise SlmError(f"{start} holds no Markdown or rule file that is not ignored; give a file's own path")
+    raise SlmError(f"{start} is not a file or a folder; give one, or - to read from a pipe")
 
 
 def _documents(folder: Path) -> list[Path]:
@@ -100,8 +115,6 @@ def _documents(folder: Path) -> list[Path]:
         and path.resolve() == path
         and (documents.is_document(path) or importing.is_conversation(path))
     ]
-    if not found:
-        raise SlmError(f"{folder} holds no Markdown or rule file that is not ignored; give a file's own path")
     if len(found) > MAX_FILES:
         raise SlmError(
             f"{folder} holds {len(found):,} documents and the limit is {MAX_FILES:,}; give a subfolder"

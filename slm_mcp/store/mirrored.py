@@ -1,18 +1,24 @@
 """Notes that stand for files of a repository."""
 
-from collections.abc import Iterable
-
 from slm_mcp.store import memories
-from slm_mcp.store.database import Connection, each, rows
+from slm_mcp.store.database import Connection, rows, scalar
 from slm_mcp.store.memories import Record
 from slm_mcp.store.trust import REPOSITORY
 
 TEAM_FOLDER = ".slm"
 
 
-def from_files(db: Connection, project: int, refs: Iterable[str]) -> list[Record]:
-    where = f"project = ? AND source = '{REPOSITORY}' AND ref IN (SELECT value FROM json_each(?))"
-    return list(memories.select(db, where, project, each(refs)))
+def from_documents(db: Connection, project: int, text: str | None = None) -> list[Record]:
+    """The imported notes that cite a file, team notes aside; or only those of them with this text."""
+    where = f"""
+        project = ? AND kind != 'episode' AND ref IS NOT NULL
+        AND (source = 'import' OR source = '{REPOSITORY}' AND ref NOT GLOB '{TEAM_FOLDER}/*')
+    """
+    if text is None:
+        return list(memories.select(db, where, project))
+    return list(
+        memories.select(db, f"{where} AND digest = ? AND text = ?", project, memories.fingerprint(text), text)
+    )
 
 
 def is_team_note(record: Record) -> bool:
@@ -22,6 +28,12 @@ def is_team_note(record: Record) -> bool:
 def team_notes(db: Connection, project: int) -> list[Record]:
     where = f"project = ? AND source = '{REPOSITORY}' AND ref GLOB '{TEAM_FOLDER}/*'"
     return list(memories.select(db, where, project))
+
+
+def is_vouched_for(db: Connection, note: Record) -> bool:
+    """Whether the user has approved, restored or confirmed it."""
+    sql = "SELECT 1 FROM verdicts WHERE memory = ? AND judge = 'user' AND weight >= 0"
+    return scalar(db, sql, note.num) is not None
 
 
 def shared(db: Connection, project: int) -> dict[str, str]:

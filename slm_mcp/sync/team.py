@@ -9,7 +9,7 @@ from typing import NamedTuple
 from slm_hooks.errors import SlmError
 from slm_mcp.engine import Engine
 from slm_mcp.ingest import saving
-from slm_mcp.ingest.doubts import doubt
+from slm_mcp.ingest.doubts import danger_in, distrust
 from slm_mcp.lifecycle import mirroring, versions
 from slm_mcp.places import Project
 from slm_mcp.store import memories, mirrored, working_trees
@@ -114,6 +114,7 @@ class _Mirror:
         mirroring.align(
             db, self._actor, team_notes, {note.origin for note in team_notes if note.num in anywhere}
         )
+        mirroring.screen(db, self._actor, memories.by_nums(db, sorted(held)))
         for note in own:
             mirroring.align_shared(db, self._actor, note, is_in_force=note.num in anywhere)
         return here != self._before
@@ -165,7 +166,7 @@ class _Mirror:
         record = saving.as_record(note.prepared, self._actor)
         if replaced := earlier or self._shared_note(note.id):
             record = replace(record, replaces=replaced.id, at=self._actor.now)
-        if doubt(db, REPOSITORY, draft.text):
+        if danger_in(record) or distrust(db, REPOSITORY):
             record = replace(record, status="quarantined")
         return saving.insert(db, self._actor, record, note.prepared.terms)
 

@@ -36,6 +36,11 @@ def is_document(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES)
 
 
+def is_text(path: Path) -> bool:
+    """A `.txt` file is read as a document when it is named, but is not picked from a folder."""
+    return is_document(path) or path.suffix.lower() == ".txt"
+
+
 def read(source: Source) -> Findings:
     # Masked before it is cut up, since a private passage or a key may span several blocks.
     text, masked = redact(source.text(MAX_BYTES))
