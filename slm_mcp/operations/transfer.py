@@ -15,6 +15,7 @@ from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.sessions import importing
 from slm_mcp.sessions.transcripts.history import CLIENT_VARIABLES
 from slm_mcp.store import memories
+from slm_mcp.text.controls import escaped
 
 MAX_FILES = 10_000
 
@@ -129,7 +130,7 @@ class Exported(Reply):
     def render(self) -> str:
         if self.format == "markdown":
             return digest.write(self.memories)
-        return "\n".join(line.model_dump_json(exclude_defaults=True) for line in self.memories)
+        return "\n".join(escaped(line.model_dump_json(exclude_defaults=True)) for line in self.memories)
 
 
 @operation("export", example="slm export > memories.jsonl", bulk=True)

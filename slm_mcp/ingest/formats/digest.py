@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest.formats.source import Findings, Found, Source
 from slm_mcp.ingest.lines import Line
+from slm_mcp.text.controls import escaped
 
 MARK = "<!-- slm export -->"
 
@@ -21,7 +22,9 @@ def write(lines: Iterable[Line]) -> str:
 def _section(line: Line) -> str:
     """The text is fenced, so that it can pass neither for HTML nor for another memory."""
     fields = line.written()
-    if "\r" not in line.text:  # a carriage return would not survive being read as a line ending
+    if (
+        escaped(line.text) == line.text
+    ):  # else the fenced text is only for the eye, with its controls spelt out
         del fields["text"]
     hidden = json.dumps(fields, ensure_ascii=False).replace(">", "\\u003e")
     labels = [
@@ -32,7 +35,7 @@ def _section(line: Line) -> str:
     ]
     fence = max(_TICKS.findall(line.text), default="``") + "`"
     heading = f"## {line.at:%Y-%m-%d} {', '.join(filter(None, labels))} ({line.id})"
-    return f"{heading}\n{_OPEN}{hidden}{_CLOSE}\n{fence}\n{line.text}\n{fence}"
+    return escaped(f"{heading}\n{_OPEN}{hidden}{_CLOSE}\n{fence}\n{line.text}\n{fence}")
 
 
 def read(source: Source) -> Findings:
