@@ -9,6 +9,7 @@ from slm_hooks import link
 from slm_hooks.errors import SlmError
 from slm_mcp.cli import parser, terminal
 from slm_mcp.client import Client, Json
+from slm_mcp.text.controls import escaped
 
 _HELP = ("-h", "--help")
 _VERBATIM = ("export", "code export", "config get")  # their replies are data
@@ -62,7 +63,7 @@ def show(body: Any, *, verbatim: bool = False) -> None:
     if isinstance(body, str) and not verbatim and sys.stdout.isatty():
         body = terminal.for_terminal(body)
     if body != "":
-        print(body if isinstance(body, str) else json.dumps(body, ensure_ascii=False), flush=True)
+        print(body if isinstance(body, str) else escaped(json.dumps(body, ensure_ascii=False)), flush=True)
 
 
 def _standard_input() -> str:

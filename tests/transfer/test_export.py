@@ -117,3 +117,23 @@ def test_any_text_survives_the_markdown_export(texts):
 )
 def test_any_value_survives_front_matter(fields, body):
     assert front_matter.split(front_matter.join(fields, body)) == (fields, body + "\n")
+
+
+CONTROLS = "\x1b\x07\x08\r\x7f\x85\x9b\u061c\u200f\u2028\u202e\u2066"
+
+
+@pytest.mark.parametrize("format", ["jsonl", "markdown"])
+def test_an_export_cannot_drive_a_terminal_and_loses_nothing(slm, other, format):
+    slm("remember", text=f"a{CONTROLS}\tb\n\\u001b 修复", tags=[f"t{CONTROLS}t"], key=f"k{CONTROLS}k")
+    text = slm("export", format=format).render()
+    assert set(text).isdisjoint(CONTROLS)
+    assert "修复" in text
+    other("import", content=text)
+    assert other("export").memories == slm("export").memories
+
+
+def test_nor_can_a_json_reply(box):
+    box.json("remember", f"a{CONTROLS}b")
+    printed = box.run("export", "--json").stdout
+    assert set(printed).isdisjoint(CONTROLS)
+    assert json.loads(printed)["memories"][0]["text"] == f"a{CONTROLS}b"
