@@ -10,6 +10,7 @@ from slm_mcp.operations.entries import counted
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.sync import exchange, team
+from slm_mcp.sync.remote_check import refuse_project_remote
 from slm_mcp.text import git_urls
 from slm_mcp.text.budget import printable
 
@@ -66,7 +67,9 @@ def sync(
             "there is no remote yet; make an empty private repository and run `slm sync --remote URL`"
         )
     _ = call.project  # registers this folder, so that its memories from elsewhere find it
-    outcome = exchange.synchronise(engine, settings, call.sender.environment or os.environ)
+    environment = call.sender.environment or os.environ
+    refuse_project_remote(engine.store, settings, environment)
+    outcome = exchange.synchronise(engine, settings, environment)
     if remote:
         engine.config.set("sync.remote", settings.remote)
     team.read_again(engine)  # a shared note may have given way to a file that only the other machine has
@@ -99,12 +102,15 @@ def _location(call: Call, remote: str) -> str:
 class Shared(Reply):
     id: str
     path: str
+    masked: int
 
     def render(self) -> str:
-        return f"The note is in {self.path}. Commit that file for your team to get it."
+        masked = f" Masked {counted(self.masked, 'secret')}." if self.masked else ""
+        return f"The note is in {self.path}.{masked} Commit that file for your team to get it."
 
 
 @operation("share", example="slm share k3vq7mx2ab")
 def share(call: Call, id: Annotated[str, Param("An exact id.")]) -> Shared:
     """Write a note as Markdown under .slm/ in this project, to be reviewed and committed like code."""
-    return Shared(id=id, path=str(team.share(call.engine, call.project, id)))
+    path, masked = team.share(call.engine, call.project, id)
+    return Shared(id=id, path=str(path), masked=masked)

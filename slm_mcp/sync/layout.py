@@ -12,8 +12,8 @@ from slm_hooks.errors import SlmError
 from slm_mcp.ingest import lines
 from slm_mcp.ingest.formats.source import decoded
 from slm_mcp.ingest.lines import Incoming, Line
-from slm_mcp.store.memories import fingerprint
 from slm_mcp.store.projects import GLOBAL, UNFILED
+from slm_mcp.sync import markers
 from slm_mcp.sync.git import File
 from slm_mcp.text import front_matter
 
@@ -90,25 +90,24 @@ def write_project(identity: Identity) -> bytes:
 
 
 def read_project(data: bytes) -> Identity:
+    markers.refuse_conflict(text := decoded(data, MAX_FILE))
     try:
-        return Identity.model_validate(front_matter.split(decoded(data, MAX_FILE))[0])
+        return Identity.model_validate(front_matter.split(text)[0])
     except ValidationError as error:
         raise SlmError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
 
 
-def _check(text: str) -> str:
-    return f"c{fingerprint(text) % (1 << 32):08x}"
-
-
 def write_memory(line: Line, order: int) -> bytes:
     fields = {name: value for name, value in line.written().items() if name not in ("id", "global")}
-    # A carriage return would not survive being read as a line ending, so such a text is written as JSON.
-    body = "" if "\r" in line.text else fields.pop("text")
-    return front_matter.join(fields | {"order": order, "check": _check(line.text)}, body).encode()
+    # A carriage return would be read as a line ending, and markers as a conflict, so such a text is written as JSON.
+    body = "" if "\r" in line.text or markers.has_markers(line.text) else fields.pop("text")
+    return front_matter.join(fields | {"order": order, "check": markers.check(line.text)}, body).encode()
 
 
 def read_memory(id: str, data: bytes) -> Arrival:
-    fields, body = front_matter.split(decoded(data, MAX_FILE))
+    text = decoded(data, MAX_FILE)
+    fields, body = front_matter.split(text)
+    markers.refuse_conflict(text, body.strip(), fields.get("check"))
     line = lines.checked({"text": body.strip()} | fields | {"id": id, "global": False}, UTC)
     if not (line.recorded and line.at and line.kind and line.source):
         raise SlmError("its front matter lacks kind, source, at or recorded")
@@ -116,5 +115,5 @@ def read_memory(id: str, data: bytes) -> Arrival:
     return Arrival(
         lines.incoming(line, UNFILED, Counter()),
         order if isinstance(order, int) else 0,
-        fields.get("check") != _check(line.text),
+        fields.get("check") != markers.check(line.text),
     )

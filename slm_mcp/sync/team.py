@@ -145,7 +145,10 @@ class _Mirror:
         own = memories.by_id(db, note.id)
         if own is None or own.project not in self._project.visible:
             return memories.was_erased(db, self._project.visible, note.id)
-        if mirrored.is_team_note(own) or team_files.tidied(own.text) != draft.text:
+        if mirrored.is_team_note(own) or draft.text not in (
+            team_files.tidied(own.text),
+            team_files.for_sharing(own)[0].text,
+        ):
             return False
         if own.id not in self._shared and draft.ref:  # it was shared from another of the user's machines
             mirrored.note_shared(db, own.num, draft.project, draft.ref)
@@ -189,21 +192,23 @@ def files_of(db: Connection, project: Project, records: list[Record]) -> list[st
     return [ref for ref in dict.fromkeys(safe) if project.root and (project.root / ref).is_file()]
 
 
-def share(engine: Engine, project: Project, id: str) -> Path:
-    """Write a note's file, or rewrite the one that an earlier version of it has."""
+def share(engine: Engine, project: Project, id: str) -> tuple[Path, int]:
+    """Write a note's file, or rewrite the one of an earlier version. Returns it, and how many secrets were masked."""
     if project.root is None:
         raise SlmError("this folder is not a project; change to the repository that the note is for")
     with engine.store.write() as db:
         record = memories.require(db, project.visible, id)
-        if record.kind == "episode":
+        if record.is_retelling or record.kind == "summary":
+            what = "is a turn of" if record.kind == "episode" else "retells"
             raise SlmError(
-                f"memory {id} is a turn of a conversation; `remember` what matters in it, and share that"
+                f"memory {id} {what} a conversation; `remember` what matters in it, and share that"
             )
         if record.status != "active":
             raise SlmError(f"memory {id} is {record.status}; only an active note can be shared")
         earlier = files_of(db, project, versions.history(db, record)[::-1])
+        record, masked = team_files.for_sharing(record)
         ref = earlier[0] if earlier else f"{TEAM_FOLDER}/{slug(record.text, 48) or 'note'}-{record.id}.md"
         if not mirrored.is_team_note(record):
             team_files.write(project.root / ref, record)
             mirrored.note_shared(db, record.num, project.num, ref)
-    return project.root / ref
+    return project.root / ref, masked

@@ -14,10 +14,11 @@ from slm_mcp.store import memories
 from slm_mcp.store.memories import NoteKind, Record
 from slm_mcp.store.mirrored import TEAM_FOLDER
 from slm_mcp.store.trust import REPOSITORY
+from slm_mcp.sync import markers
 from slm_mcp.sync.layout import MAX_FILE
 from slm_mcp.text import front_matter
+from slm_mcp.text.redact import redact
 
-_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _KINDS: dict[str, NoteKind] = {kind: kind for kind in get_args(NoteKind)} | {"rule": "convention"}
 
 Listing = frozenset[tuple[str, int, int, int]]
@@ -49,9 +50,8 @@ def read(root: Path, ref: str, project: int, now: float) -> Note:
     """A file chooses its text, kind, tags and date. It cannot pin itself, take a key, or become a rule or global."""
     with (root / ref).open("rb") as file:
         text = decoded(file.read(MAX_FILE + 1), MAX_FILE)
-    if _CONFLICT.search(text):
-        raise SlmError("it has a merge conflict")
     front, body = front_matter.split(text)
+    markers.refuse_conflict(tidied(text), tidied(body), front.get("check"))
     line = lines.checked({"text": body, "tags": front.get("tags"), "at": front.get("date")}, UTC)
     draft = saving.Draft(
         text=tidied(line.text),
@@ -74,6 +74,13 @@ def tidied(text: str) -> str:
     return "\n".join(line.rstrip() for line in re.split("\r\n?|\n", text)).strip()
 
 
+def for_sharing(record: Record) -> tuple[Record, int]:
+    """The note as its file has it, and how many secrets were masked. Those stored long ago may hold some."""
+    text, *tags = parts = [redact(part) for part in (record.text, *record.tags)]
+    shared = replace(record, text=tidied(text.text), tags=tuple(tag.text for tag in tags))
+    return shared, sum(part.masked for part in parts)
+
+
 def write(path: Path, record: Record) -> None:
     if path.parent.is_symlink() or path.is_symlink():
         raise SlmError(
@@ -85,5 +92,6 @@ def write(path: Path, record: Record) -> None:
         "date": f"{datetime.fromtimestamp(record.at, UTC):%Y-%m-%d}",
     }
     tags = {"tags": record.tags} if record.tags else {}
+    check = {"check": markers.check(record.text)} if markers.has_markers(record.text) else {}
     path.parent.mkdir(exist_ok=True)
-    path.write_bytes(front_matter.join(fields | tags, record.text).encode())
+    path.write_bytes(front_matter.join(fields | tags | check, record.text).encode())

@@ -3,6 +3,7 @@ import pytest
 from slm_mcp.ingest import saving
 from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
+from slm_mcp.text import front_matter
 from tests.sandbox import files_with, git, repository
 
 SECRET = "the vault is behind the zanzibarquux poster"
@@ -243,3 +244,49 @@ def test_a_starter_readme_is_no_obstacle(machine, by_hand):
     a, b = machine(), machine()
     a("remember", text="note")
     assert sync(a, b).received == 1
+
+
+CONFLICT = "<<<<<<< HEAD\n{}\n=======\n{}\n>>>>>>> other"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Deploy on Friday", CONFLICT.format("Deploy on Monday", "Deploy on Sunday")),
+        ("Deploy on Friday", "Deploy on Monday\n>>>>>>> other"),
+        ("kind: note", CONFLICT.format("kind: rule", "kind: task")),
+    ],
+    ids=["in the text", "half resolved", "in the front matter"],
+)
+def test_a_file_with_a_merge_conflict_is_reported_and_left(machine, by_hand, remote, old, new):
+    a, b = machine(), machine()
+    path = f"global/{a('remember', text='Deploy on Friday', global_=True).id}.md"
+    sync(a)
+    by_hand(lambda folder: (folder / path).write_text((folder / path).read_text().replace(old, new)))
+    for side in (a, b, a):
+        assert sync(side).problems == [f"{path}: it has a merge conflict"]
+    assert ([(entry.text, entry.kind) for entry in a("list").memories], texts(b)) == (
+        [("Deploy on Friday", "note")],
+        [],
+    )
+    assert new in git(remote, "show", f"trunk:{path}")
+
+
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_a_note_that_quotes_conflict_markers_travels(machine, by_hand, is_from_an_earlier_release):
+    a, b = machine(), machine()
+    text = f"Never commit this:\n{CONFLICT.format('ours', 'theirs')}"
+    path = f"global/{a('remember', text=text, global_=True).id}.md"
+    sync(a)
+
+    def change(folder):
+        fields, body = front_matter.split((folder / path).read_text())
+        if is_from_an_earlier_release:
+            body = fields.pop("text")
+        else:
+            fields["text"] = text.replace("Never", "Do not")
+        (folder / path).write_text(front_matter.join(fields, body))
+
+    by_hand(change)
+    assert sync(b).problems == []
+    assert texts(b) == [text if is_from_an_earlier_release else text.replace("Never", "Do not")]

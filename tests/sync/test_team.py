@@ -120,3 +120,30 @@ def test_what_cannot_be_shared(slm, tmp_path):
     with pytest.raises(SlmError, match="only an active note"):
         slm("share", id=id)
     assert list((tmp_path / "elsewhere").iterdir()) == []
+
+
+@pytest.mark.parametrize("fields", [{"kind": "summary"}, {"kind": "fact", "source": "llm"}])
+def test_what_retells_a_conversation_cannot_be_shared(slm, fields):
+    slm.load([{"text": "Goal: find out why Ann's build is slow", **fields}])
+    with pytest.raises(SlmError, match="retells a conversation"):
+        slm("share", id=slm("list").memories[0].id)
+    assert not (slm.project / ".slm").exists()
+
+
+def test_secrets_that_an_old_store_holds_are_not_shared(slm):
+    token, id = "ghp_" + "a1b2" * 9, slm("remember", text="Deploy", kind="rule", pin=True).id
+    with slm.engine.store.write() as db:
+        db.execute("UPDATE memories SET text = ?, tags = json_array(?)", (f"Use {token}", token))
+    reply = slm("share", id=id)
+    assert "a1b2" not in reply.path + Path(reply.path).read_text()
+    assert "Masked 2 secrets" in reply.render()
+    assert [(entry.id, entry.pinned) for entry in slm("list").memories] == [(id, True)]
+
+
+def test_a_shared_note_may_quote_conflict_markers(machine):
+    author, mate = machine(), machine()
+    text = "Never commit this: \n<<<<<<< ours\nA\n=======\nB\n>>>>>>> theirs"
+    author("share", id=author("remember", text=text).id)
+    pull(author, mate)
+    assert shown(mate) == [(text.replace(": \n", ":\n"), "repository")]
+    assert (shown(author), author("status").warnings) == ([(text, "user")], [])
