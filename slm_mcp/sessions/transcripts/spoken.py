@@ -3,14 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from slm_mcp.sessions.quoting import TAG
+from slm_mcp.sessions.transcripts.wrappers import unwrapped
 
-_WRAPPER = re.compile(
-    rf"<({TAG}|hook_context|system-reminder|ide_\w+|task-notification|(?:local-)?command-\w+|bash-\w+"
-    r"|user-prompt-submit-hook|teammate-message|session_context|environment_context|user_instructions"
-    r"|user_shell_command|turn_aborted|subagent_notification|state_snapshot|untrusted_context|skill)"
-    r"(?: [^<>\n]{0,200})?>"
-)
 _NOTICES = (
     "[Request interrupted",
     "This session is being continued from a previous conversation",
@@ -18,6 +12,7 @@ _NOTICES = (
     "Another language model started to solve this problem",
     "System: Please continue",
     "I ran the following shell command:",
+    "Full transcript available at: ",
 )
 _FILLER = re.compile(
     r"(?:(?:ok(?:ay)?|k|y(?:es|ep|eah|up)?|no(?:pe)?|n|sure|thanks?|thank you|thx|ty|please|great|good|nice"
@@ -27,17 +22,6 @@ _FILLER = re.compile(
     r"|好的?|嗯|行|可以|是的?|对|继续|谢谢|多谢|收到|你好|不客气|没问题|吧|了|啊|\W)*+",
     re.IGNORECASE,
 )
-
-
-def unwrapped(text: str) -> str:
-    """`text` without the blocks that clients and hooks add. One left open runs to the end."""
-    kept, position = [], 0
-    while opening := _WRAPPER.search(text, position):
-        kept.append(text[position : opening.start()])
-        closing = f"</{opening[1]}>"
-        end = text.find(closing, opening.end())
-        position = len(text) if end < 0 else end + len(closing)
-    return "".join([*kept, text[position:]]).strip()
 
 
 def spoken(blocks: Iterable[str]) -> str:
