@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from slm_mcp.sessions.quoting import shorten
 from slm_mcp.sessions.transcripts.events import Action, Step
+from slm_mcp.text import fix_notes
+from slm_mcp.text.commands import without_variables
 from slm_mcp.text.redact import redact
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
@@ -94,7 +96,7 @@ class FixFinder:
 
     @property
     def failing(self) -> list[str]:
-        return [_code(attempt.command) for attempt in self._open.values()]
+        return [_code(without_variables(attempt.command)) for attempt in self._open.values()]
 
     def see(self, step: Step, offset: int) -> Fix | None:
         action, result = step.action, step.result
@@ -140,32 +142,22 @@ def _plain(command: str) -> str:
 
 
 def _fix(attempt: _Attempt, success: Action) -> Fix | None:
-    remedies = list(dict.fromkeys(map(_described, attempt.changes)))
+    remedies = list(dict.fromkeys(map(_remedy, attempt.changes)))
     if not remedies and _invocation(success.command) != _invocation(attempt.command):
-        remedies = [f"running it as {_code(success.command)}"]
+        remedies = [fix_notes.Run(success.command, is_retry=True)]
     if not 0 < len(remedies) <= _MAX_CHANGES:
         return None
-    problem = f"{_code(attempt.command)} failed with: {attempt.failure.line}"
-    text = f"{problem}\nIt passed after {'; '.join(remedies)}."
-    return Fix(attempt.failure, text)
+    return Fix(attempt.failure, fix_notes.written(attempt.command, attempt.failure.line, remedies))
 
 
 def _invocation(command: str) -> str:
     return command.partition("|")[0].replace("2>&1", "").strip()
 
 
-def _described(change: Action) -> str:
+def _remedy(change: Action) -> fix_notes.Edit | fix_notes.Run:
     if change.kind == "run":
-        return f"running {_code(change.command)}"
-    edited = f"editing {', '.join(change.paths[:4])}"
-    # A changed value in a settings file may be a secret that nothing around it gives away.
-    if not change.before or not change.after or re.search(r"\.env|secret|credential", edited, re.I):
-        return edited
-    before, after = (redact(text).text.splitlines() for text in (change.before, change.after))
-    old, new = set(before), set(after)
-    removed = "\n".join(line for line in before if line not in new)
-    added = "\n".join(line for line in after if line not in old)
-    return f"{edited} ({f'{_code(removed)} to' if removed else 'adding'} {_code(added)})"
+        return fix_notes.Run(change.command)
+    return fix_notes.Edit(", ".join(change.paths[:4]), change.before, change.after)
 
 
 def _code(text: str) -> str:

@@ -17,6 +17,7 @@ from slm_mcp.store.trust import REPOSITORY
 from slm_mcp.sync import markers
 from slm_mcp.sync.layout import MAX_FILE
 from slm_mcp.text import front_matter
+from slm_mcp.text.fix_notes import without_values
 from slm_mcp.text.redact import redact
 
 _KINDS: dict[str, NoteKind] = {kind: kind for kind in get_args(NoteKind)} | {"rule": "convention"}
@@ -76,7 +77,8 @@ def tidied(text: str) -> str:
 
 def for_sharing(record: Record) -> tuple[Record, int]:
     """The note as its file has it, and how many secrets were masked. Those stored long ago may hold some."""
-    text, *tags = parts = [redact(part) for part in (record.text, *record.tags)]
+    said = without_values(record.text) if record.kind == "fix" else record.text
+    text, *tags = parts = [redact(part) for part in (said, *record.tags)]
     shared = replace(record, text=tidied(text.text), tags=tuple(tag.text for tag in tags))
     return shared, sum(part.masked for part in parts)
 

@@ -147,3 +147,10 @@ def test_a_shared_note_may_quote_conflict_markers(machine):
     pull(author, mate)
     assert shown(mate) == [(text.replace(": \n", ":\n"), "repository")]
     assert (shown(author), author("status").warnings) == ([(text, "user")], [])
+
+
+def test_an_old_fix_is_shared_without_its_values(slm):
+    slm.load([{"text": "It passed after editing db.yml (`word: one` to `word: two`).", "kind": "fix"}])
+    path = Path(slm("share", id=slm("list").memories[0].id).path)
+    assert path.read_text().endswith("editing db.yml (changed: `word`).\n")
+    assert slm("list").total == 1
