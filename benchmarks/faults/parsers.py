@@ -20,6 +20,7 @@ from slm_hooks.errors import SlmError
 from slm_hooks.events import MEANINGS
 from slm_installer.jsonc import Json
 from slm_installer.toml import Toml
+from slm_mcp.ingest.doubts import danger
 from slm_mcp.ingest.policy.statements import statements
 from slm_mcp.lifecycle import sightings
 from slm_mcp.retrieval import question, reflection
@@ -32,6 +33,7 @@ from slm_mcp.text.changes import abandoned, narrows
 from slm_mcp.text.claims import claim
 from slm_mcp.text.dates import periods
 from slm_mcp.text.entities import entities, possible_names
+from slm_mcp.text.fix_notes import Edit, Run, without_values, written
 from slm_mcp.text.manner import manner
 from slm_mcp.text.moments import parse_moment
 from slm_mcp.text.redact import redact
@@ -195,6 +197,10 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "spoken text": lambda text: (spoken([text]), is_filler(text)),
     "command output": failure_in,
     "commands": lambda text: (only_looks(text), sightings.in_command(text)),
+    "fix notes": lambda text: without_values(
+        written(text, "error", [Run(text), Edit("a.py", "", text)]) + text
+    ),
+    "quarantine": danger,
     "habits": lambda text: (
         sightings.in_edit("a.py", "", text),
         sightings.in_remark(text),
