@@ -5,6 +5,7 @@ from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
 from slm_mcp.text import front_matter
 from tests.sandbox import files_with, git, repository
+from tests.sessions.writers import ClaudeCode
 
 SECRET = "the vault is behind the zanzibarquux poster"
 
@@ -290,3 +291,17 @@ def test_a_note_that_quotes_conflict_markers_travels(machine, by_hand, is_from_a
     by_hand(change)
     assert sync(b).problems == []
     assert texts(b) == [text if is_from_an_earlier_release else text.replace("Never", "Do not")]
+
+
+def test_a_fix_takes_no_changed_password_to_the_remote(machine, remote, tmp_path):
+    a = machine()
+    talk = ClaudeCode(tmp_path / "talk.jsonl", a.project)
+    talk.user("Get the tests going")
+    talk.run("rake test", "error: access denied for the app", 1)
+    talk.edit("config/database.yml", "marmalade", "quincejam")
+    talk.run("rake test")
+    a("import", path=str(talk.path))
+    assert sync(a).sent == 1
+    pushed = git(remote, "log", "-p", "trunk")
+    assert "It passed after editing config/database.yml." in pushed
+    assert ("marmalade" in pushed, "quincejam" in pushed) == (False, False)
