@@ -45,6 +45,7 @@ class Project:
     root: Path | None  # the working tree that the caller is in; None outside any project
     branch: str | None = None
     folder: str | None = None  # the caller's own, by its path in the main working tree
+    hidden: frozenset[int] = frozenset()  # notes that are in force only in its other working trees
 
     @property
     def visible(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """The one way in which text becomes a memory: masked, checked, and stored with its keywords."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -129,20 +129,22 @@ def is_known(db: Connection, project: int, origin: int) -> bool:
     )
 
 
-def save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
+def save(db: Connection, actor: Actor, prepared: Prepared, hidden: Container[int] = ()) -> Saved:
     """Store a memory. An equal note is confirmed instead, which also makes a retried save harmless."""
-    saved = _save(db, actor, prepared)
+    saved = _save(db, actor, prepared, hidden)
     moving.note_folder(db, saved.record.num, prepared.draft.folder)
     return saved
 
 
-def _save(db: Connection, actor: Actor, prepared: Prepared) -> Saved:
+def _save(db: Connection, actor: Actor, prepared: Prepared, hidden: Container[int]) -> Saved:
     draft = prepared.draft
     usage.note_work(db, draft.project, actor.now)
     record = as_record(prepared, actor)
     equal = None
     if draft.kind != "episode":
         equal = memories.equal_note(db, draft.project, draft.text, draft.key)
+        if equal and equal.num in hidden:  # confirming it would leave nothing to be found here
+            equal = None
         if not equal and draft.status == "active" and doubt(db, record.source, draft.text):
             record = replace(record, status="quarantined")
     if record.status == "quarantined" and (held := trust.held_note(db, draft.project, draft.text)):

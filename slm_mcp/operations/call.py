@@ -44,9 +44,7 @@ class Call:
         folder = self.sender.folder
         if folder and self.sender.surface == "mcp":
             folder = roaming.working_folder(self.engine, folder)
-        project = project_at(self.engine.store, folder)
-        team.refresh(self.engine, project)
-        return project
+        return team.refresh(self.engine, project_at(self.engine.store, folder))
 
     @cached_property
     def _own_zone(self) -> tzinfo | None:

@@ -42,7 +42,7 @@ def made_from(db: Connection, memories: Iterable[int]) -> list[int]:
 
 def follow(db: Connection, memory: int, project: int, at: float) -> None:
     """Move the rows that repeat a memory's project."""
-    for table in ("claims", "anchors", "shared"):
+    for table in ("claims", "anchors", "shared", "tree_notes"):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE memory = ?", (project, memory))
     db.execute("INSERT OR REPLACE INTO moves VALUES (?, ?)", (memory, at))
 
