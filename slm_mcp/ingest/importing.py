@@ -6,7 +6,7 @@ from dataclasses import replace
 from slm_mcp.ingest import lines, saving
 from slm_mcp.ingest.doubts import danger_in, distrust
 from slm_mcp.ingest.lines import Incoming
-from slm_mcp.store import links, memories
+from slm_mcp.store import forgotten, links, memories, moving
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
@@ -16,8 +16,8 @@ from slm_mcp.store.projects import GLOBAL
 class Importer:
     """One import into one project. It spans many transactions."""
 
-    def __init__(self, project: int) -> None:
-        self._scope = (project, GLOBAL)
+    def __init__(self, project: int, folder: str | None) -> None:
+        self._scope, self._folder = (project, GLOBAL), folder
         self._ids: dict[str, str] = {}  # of the exported lines stored so far: as written, and as stored
         self._origins: set[int | None] = set()  # of the same lines
         self._awaited: dict[str, list[tuple[int, str]]] = defaultdict(list)  # links to lines still to come
@@ -26,8 +26,16 @@ class Importer:
         """Store a line, unless it is here already or was erased."""
         if self._is_present(db, item):
             return None
+        if forgotten.exist(db, item.prepared.draft.project):
+            whole = (
+                lines.as_exported(item, actor) if item.line.own_id else saving.as_record(item.prepared, actor)
+            )
+            if (left := saving.screened(db, item.prepared, whole)) is None:
+                return None
+            item = item._replace(prepared=left)
         record = self._restored(db, actor, item) if item.line.own_id else _screened(db, actor, item)
         record = _insert(db, actor, record, item.prepared.terms)
+        moving.note_folder(db, record.num, self._folder)
         self._link(db, record, item.line)
         return record
 

@@ -13,6 +13,7 @@ from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Kind, Record, Status
 from slm_mcp.text.claims import claim
+from slm_mcp.text.fix_notes import without_values
 from slm_mcp.text.redact import redact
 from slm_mcp.text.terms import terms
 
@@ -80,6 +81,8 @@ def prepare(draft: Draft) -> Prepared:
         return redacted.text.strip()
 
     text = clean("text", draft.text, MAX_TEXT)
+    if (draft.kind, draft.source) == memories.CAPTURED_FIX:  # an export or a sync may bring an old one
+        text = without_values(text)
     if not text:
         raise SlmError("the text is empty; say what to remember")
     if len(draft.tags) > MAX_TAGS:
@@ -111,9 +114,9 @@ def as_record(prepared: Prepared, actor: Actor) -> Record:
     )
 
 
-def screened(db: Connection, actor: Actor, prepared: Prepared) -> Prepared | None:
-    """What is left of text that is read from elsewhere, once its forgotten sentences are cut."""
-    left = tombstones.screened(db, as_record(prepared, actor))
+def screened(db: Connection, prepared: Prepared, record: Record) -> Prepared | None:
+    """Text that is read from elsewhere, and would become `record`, less its forgotten sentences."""
+    left = tombstones.screened(db, record)
     if left is None:
         return None
     if left.text == prepared.draft.text:

@@ -40,11 +40,11 @@ def retract(db: Connection, actor: Actor, record: Record) -> Record:
     return withdraw(db, actor, record)
 
 
-def withdraw(db: Connection, actor: Actor, record: Record) -> Record:
+def withdraw(db: Connection, actor: Actor, record: Record, action: str = "retract") -> Record:
     """Retract it without holding that against its source."""
     # What never left quarantine was never held true, at any time that `--as-of` could name.
     ended = record.at if record.status == "quarantined" else actor.now
-    return memories.update(db, actor, "retract", record, status="retracted", ended=ended)
+    return memories.update(db, actor, action, record, status="retracted", ended=ended)
 
 
 def restore(db: Connection, actor: Actor, record: Record) -> tuple[Record, list[Record]]:

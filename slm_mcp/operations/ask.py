@@ -110,7 +110,14 @@ def chat(
     # The search comes before the message is stored, which would otherwise be its own best match.
     searcher = Searcher(call)
     ranked = _look_up(searcher, Query(clip(message, 500), project.visible, call.now, _CHAT_CANDIDATES))
-    turn = Draft(text=message, project=project.num, kind="episode", session=session, branch=project.branch)
+    turn = Draft(
+        text=message,
+        project=project.num,
+        kind="episode",
+        session=session,
+        branch=project.branch,
+        folder=project.folder,
+    )
     said, notes = chatting.hear(engine.store, call.actor, replace(turn, speaker="user"))
     prompt = chatting.Prompt(engine.store, said, ranked, call.now)
     text = llm.say(prompt, max_new_tokens, lambda piece: call.stream(piece) if piece else None)

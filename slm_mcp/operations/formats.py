@@ -104,7 +104,7 @@ class Run:
     def __init__(self, call: Call, *, is_own_history: bool = False) -> None:
         self.call = call
         self.reply = Imported()
-        self._importer = Importer(call.project.num)
+        self._importer = Importer(call.project.num, call.project.folder)
         self.documents = Reimport(call.engine.store, call.project.num, call.project.root)
         self._is_own_history = is_own_history
         self._pins_and_rules: list[int] = []

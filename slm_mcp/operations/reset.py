@@ -6,7 +6,7 @@ from slm_mcp.lifecycle import backups, versions
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Param, Reply, operation
-from slm_mcp.store import memories, snapshots
+from slm_mcp.store import audit, memories, snapshots
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
 
@@ -34,7 +34,7 @@ class Reset(Reply):
 def reset(call: Call, *, confirm: Annotated[bool, Param("Go ahead.", hidden=True)] = False) -> Reset:
     """Retract all of this project's memories, after asking and after a backup. Global ones stay.
 
-    `backup restore` undoes it. Nothing is erased: `forget` does that, in the backups too.
+    `backup restore` undoes it, after a sync too. Nothing is erased: `forget` does that, in the backups too.
     """
     store, project = call.engine.store, call.project
     with store.read() as db:
@@ -46,7 +46,7 @@ def reset(call: Call, *, confirm: Annotated[bool, Param("Go ahead.", hidden=True
         with store.write() as db:
             records = _live(db, project.num)
             for record in records:
-                versions.withdraw(db, call.actor, record)
+                versions.withdraw(db, call.actor, record, audit.RESET)
     return Reset(project=project.name, memories=len(records), done=True, backup=str(backup))
 
 

@@ -4,17 +4,24 @@ import io
 from pathlib import Path
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest import lines
 from slm_mcp.ingest.formats import digest, documents
 from slm_mcp.ingest.formats.source import Source
+from slm_mcp.lifecycle import recovery
 from slm_mcp.operations.call import Call
+from slm_mcp.operations.entries import counted
 from slm_mcp.operations.formats import Imported, Run
 from slm_mcp.operations.models import embed_everything
 from slm_mcp.operations.registry import Param, Reply, operation
+from slm_mcp.places import Project, project_at
 from slm_mcp.sessions import importing
 from slm_mcp.sessions.transcripts.history import CLIENT_VARIABLES
 from slm_mcp.store import memories
+from slm_mcp.store.database import Store
+from slm_mcp.store.schema import Damaged
 from slm_mcp.text.controls import escaped
 
 MAX_FILES = 10_000
@@ -126,6 +133,14 @@ def _documents(folder: Path) -> list[Path]:
 class Exported(Reply):
     memories: list[lines.Line]
     format: Literal["jsonl", "markdown"] = "jsonl"
+    lost: list[str] = Field(
+        default_factory=list
+    )  # ids, of any project, that damage to the store has made unreadable
+
+    @property
+    def failure(self) -> str | None:
+        count = counted(len(self.lost), "memory", "memories")
+        return f"the store is damaged, and {count} could not be read; run `slm repair`" if self.lost else None
 
     def render(self) -> str:
         if self.format == "markdown":
@@ -140,6 +155,15 @@ def export(
     format: Annotated[Literal["jsonl", "markdown"], Param("JSON Lines, or Markdown for reading.")] = "jsonl",
 ) -> Exported:
     """Print this project's and global memories, with their history. `import` reads either format back."""
-    scope = call.project.visible
-    with call.engine.store.read() as db:
-        return Exported(memories=list(lines.exported(db, memories.of_projects(db, scope))), format=format)
+    engine = call.engine
+    try:
+        return Exported(memories=_lines(engine.store, call.project), format=format)
+    except Damaged:
+        with recovery.salvaged_copy(engine.store, engine.clock()) as (copy, salvaged):
+            readable = _lines(copy, project_at(copy, call.sender.folder))
+        return Exported(memories=readable, format=format, lost=salvaged.lost)
+
+
+def _lines(store: Store, project: Project) -> list[lines.Line]:
+    with store.read() as db:
+        return list(lines.exported(db, memories.of_projects(db, project.visible)))

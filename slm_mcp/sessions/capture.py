@@ -8,7 +8,7 @@ from pathlib import Path
 
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.policy.statements import statements
-from slm_mcp.ingest.saving import Draft, Prepared, prepare, save, screened
+from slm_mcp.ingest.saving import Draft, Prepared, as_record, prepare, save, screened
 from slm_mcp.places import is_collection, project_at
 from slm_mcp.sessions import habits, observing, roaming
 from slm_mcp.sessions.failures import Fix, FixFinder
@@ -198,11 +198,12 @@ class _Reading:
 def _still_wanted(db: Connection, actor: Actor, prepared: list[Prepared]) -> list[Prepared]:
     """A turn and its notes, less what has been forgotten, or stored meanwhile from a fork."""
     whole, *notes = prepared
-    turn = None if memories.has_come_from(db, whole.draft.origin or 0) else screened(db, actor, whole)
-    if turn is None:
+    if memories.has_come_from(db, whole.draft.origin or 0):
+        return []
+    if (turn := screened(db, whole, as_record(whole, actor))) is None:
         return []
     stated = [note for note in notes if turn is whole or note.draft.text in turn.draft.text]
-    return [turn, *(note for note in stated if screened(db, actor, note) is note)]
+    return [turn, *(note for note in stated if screened(db, note, as_record(note, actor)) is note)]
 
 
 def _save_fix(db: Connection, actor: Actor, prepared: Prepared, fix: Fix) -> int:

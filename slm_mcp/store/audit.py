@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from slm_mcp.store.database import Connection, column, rows, scalar
 
+RESET = "reset"
+
 
 @dataclass(frozen=True)
 class Actor:

@@ -14,6 +14,7 @@ from slm_hooks.errors import SlmError
 from slm_mcp.store import audit, jobs, keywords, traits, vectors
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, each, rows, scalar
+from slm_mcp.text.fix_notes import without_values
 from slm_mcp.text.redact import redact
 
 NoteKind = Literal[
@@ -25,6 +26,7 @@ Status = Literal["active", "superseded", "retracted", "quarantined"]
 LLM = "llm"
 """The source of what a language model wrote about other memories."""
 
+CAPTURED_FIX = ("fix", "tool")  # its kind and source
 LABELS = ("source", "speaker", "session", "branch", "ref", "key")
 
 IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
@@ -113,6 +115,8 @@ def unmasked_condition(db: Connection) -> str:
 def masked(record: Record) -> Record:
     """The record as it would be stored today."""
     text = redact(record.text).text
+    if (record.kind, record.source) == CAPTURED_FIX:
+        text = without_values(text)
     labels: dict[str, Any] = {name: redact(value).text for name in LABELS if (value := getattr(record, name))}
     tags = tuple(redact(tag).text for tag in record.tags)
     digest = record.digest if text == record.text else fingerprint(text)

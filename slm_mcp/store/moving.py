@@ -73,6 +73,9 @@ def branch_off(db: Connection, folder: str, project: int, new: int) -> None:
         "WHERE project = ?1 AND conversation IN (SELECT id FROM conversations WHERE project = ?2)",
         (project, new),
     )
+    db.execute(
+        f"DELETE FROM tree_notes WHERE {UNDER.replace('folder', 'root')} AND project = ?2", (folder, project)
+    )
     db.execute("INSERT INTO active_days SELECT ?, day FROM active_days WHERE project = ?", (new, project))
 
 

@@ -173,6 +173,13 @@ def folders(db: Connection, project: int) -> list[str]:
     return column(db, "SELECT folder FROM checkouts WHERE project = ? AND folder IS NOT NULL", project)
 
 
+def written_remotes(db: Connection) -> dict[str, str]:
+    """Each checkout's remote before aliases are resolved, by folder."""
+    return dict(
+        rows(db, "SELECT folder, written FROM checkouts WHERE folder IS NOT NULL AND written IS NOT NULL")
+    )
+
+
 def name(db: Connection, project: int) -> str | None:
     found: str | None = scalar(db, "SELECT name FROM projects WHERE num = ?", project)
     return found

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from slm_mcp.store import memories
+from slm_mcp.store import audit, memories
 from slm_mcp.store.database import Connection, column, each, rows
 from slm_mcp.store.memories import Record
 
@@ -82,6 +82,15 @@ def candidates(db: Connection, *, episodes: bool) -> Iterator[Record]:
 
 def changed_since(db: Connection, audit_entry: int) -> list[str]:
     return column(db, "SELECT DISTINCT subject FROM audit WHERE seq > ?", audit_entry)
+
+
+def retracted_by_reset(db: Connection) -> set[str]:
+    sql = """
+        SELECT subject FROM (
+            SELECT subject, action, max(seq) FROM audit WHERE action IN (?1, 'retract', 'restore') GROUP BY subject
+        ) WHERE action = ?1
+    """
+    return set(column(db, sql, audit.RESET))
 
 
 def with_key(db: Connection, project: int, key: str) -> list[Record]:

@@ -15,7 +15,7 @@ from slm_mcp.config import SyncSettings
 from slm_mcp.engine import Engine
 from slm_mcp.ingest import lines
 from slm_mcp.lifecycle import backups
-from slm_mcp.store import audit, facts, mirrored, projects, synced
+from slm_mcp.store import audit, facts, mirrored, moving, projects, synced
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record, fingerprint
@@ -154,7 +154,9 @@ class _Exchange:
         if self._is_new_remote:
             synced.drop_bases(db)
             facts.put(db, "sync remote", fingerprint(self._settings.remote))
-        paired = folders.Folders(db, self._tree, self._own, self._theirs)
+        known = moving.moves(db)
+        moved = {id for id, arrival in self._arrivals.items() if arrival.moved > known.get(id, 0)}
+        paired = folders.Folders(db, self._tree, self._own, self._theirs, moved)
         receiver = Receiver(db, Actor("sync", self._engine.clock()), self._tree, paired.projects)
         self._outcome.received = receiver.receive(self._arrivals, bases)
         self._outcome.without_checkout = paired.without_checkout
@@ -169,14 +171,24 @@ class _Exchange:
         maybe = [
             id for id, state in self._before.items() if id not in remote or fields.is_ahead(state, remote[id])
         ]
-        records = synced.by_ids(db, [*maybe, *synced.changed_since(db, self._audit_entry)])
+        moves = moving.moves(db)
+        misfiled = {
+            record.id
+            for record in synced.by_ids(db, moves.keys() & tree.memories.keys())
+            if paired.projects[tree.folder_of(record.id) or ""] != record.project
+        }
+        records = synced.by_ids(db, [*maybe, *misfiled, *synced.changed_since(db, self._audit_entry)])
+        reset = synced.retracted_by_reset(db) if any(one.status == "retracted" for one in records) else set()
         for record, line in zip(records, lines.exported(db, records), strict=True):
-            if self._travels(db, record) and (
-                record.id not in remote or fields.is_ahead(fields.state(line), remote[record.id])
-            ):
-                folder = tree.folder_of(record.id) or paired.folder_for(record.project)
-                changes[f"{folder}/{record.id}.md"] = layout.write_memory(line, record.num)
-        self._outcome.sent = len(changes)
+            id = record.id
+            is_news = id not in remote or id in misfiled or fields.is_ahead(fields.state(line), remote[id])
+            if is_news and self._travels(db, record):
+                folder = (id not in misfiled and tree.folder_of(id)) or paired.folder_for(record.project)
+                changes[f"{folder}/{id}.md"] = layout.write_memory(
+                    line, record.num, moves.get(id), id in reset
+                )
+                changes |= {tree.memories[id]: None} if id in misfiled else {}
+        self._outcome.sent = sum(content is not None for content in changes.values())
         changes |= self._erasures(db, paired)
         changes |= paired.descriptions({path.partition("/")[0] for path in changes})
         return changes

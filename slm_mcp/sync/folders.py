@@ -1,7 +1,7 @@
 """Which of the remote's folders is which of this machine's projects."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 
 from slm_mcp.ingest.saving import reindex
@@ -19,12 +19,15 @@ def identities(store: Store, git: Git, tree: Tree) -> dict[int, Identity]:
     found: dict[int, Identity] = {}
     with store.read() as db:
         checkouts = synced.checkouts(db)
+        written = projects.written_remotes(db)
         placed = {project for folder, project in synced.folders(db).items() if folder in tree.folders}
         names = {project: projects.name(db, project) or "" for project, _, _ in checkouts}
     for project, folder, remote in checkouts:
         if folder:
             identity = found.setdefault(project, Identity(name=names[project]))
-            identity.remotes += [remote] if remote and remote not in identity.remotes else []
+            identity.remotes = list(
+                dict.fromkeys(filter(None, [*identity.remotes, remote, written.get(folder)]))
+            )
             if project not in placed and not identity.places:
                 identity.first_commits = git.first_commits(folder)[-10:]
                 identity.places = _places(Path(folder))
@@ -41,8 +44,14 @@ class Folders:
     """The pairing, inside one transaction. A folder that matches nothing becomes a project with no checkout yet."""
 
     def __init__(
-        self, db: Connection, tree: Tree, own: Mapping[int, Identity], theirs: Mapping[str, Identity]
+        self,
+        db: Connection,
+        tree: Tree,
+        own: Mapping[int, Identity],
+        theirs: Mapping[str, Identity],
+        moved: Set[str],
     ) -> None:
+        self._moved = moved  # ids that the remote has in another project than this machine
         self._db, self._tree, self._own, self._theirs = db, tree, own, theirs
         self.named: dict[str, int] = {}  # folders that this machine is about to add
         self.without_checkout: list[str] = []
@@ -75,7 +84,10 @@ class Folders:
 
     def _holder(self, folder: str) -> int | None:
         """The project that has the folder's memories already, as after an export or a sync that was cut short."""
-        found = (record.project for record in synced.by_ids(self._db, self._tree.folders[folder]))
+        found = (
+            record.project
+            for record in synced.by_ids(self._db, set(self._tree.folders[folder]) - self._moved)
+        )
         return next((project for project in found if project > projects.UNFILED), None)
 
     def _create(self, folder: str, identity: Identity) -> int:
@@ -99,9 +111,12 @@ class Folders:
             project, theirs = self.projects[folder], self._theirs.get(folder)
             own = self._own.get(project) or Identity(name=projects.name(self._db, project) or "")
             if theirs:
-                own = theirs.model_copy(
-                    update={"remotes": list(dict.fromkeys(theirs.remotes + own.remotes))[-100:]}
-                )
+                # A remote that is another project's here has left this one, as after a split.
+                taken = {
+                    remote for num, other in self._own.items() if num != project for remote in other.remotes
+                }
+                kept = [remote for remote in theirs.remotes if remote not in taken or remote in own.remotes]
+                own = theirs.model_copy(update={"remotes": list(dict.fromkeys(kept + own.remotes))[-100:]})
             if own != theirs and (theirs or layout.project_path(folder) not in self._tree.files):
                 files[layout.project_path(folder)] = layout.write_project(own)
         return files

@@ -1,5 +1,6 @@
 """The files of a sync repository. All that is read here is untrusted."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -48,6 +49,8 @@ class Arrival(NamedTuple):
     item: Incoming  # its draft has no project yet
     order: int  # among the memories recorded at one moment
     is_hand_edited: bool
+    moved: float  # when it last changed its project; 0 if never
+    by_reset: bool  # whether it was retracted with all the rest of its project
 
 
 @dataclass
@@ -97,8 +100,9 @@ def read_project(data: bytes) -> Identity:
         raise SlmError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
 
 
-def write_memory(line: Line, order: int) -> bytes:
+def write_memory(line: Line, order: int, moved: float | None, by_reset: bool) -> bytes:
     fields = {name: value for name, value in line.written().items() if name not in ("id", "global")}
+    fields |= {name: value for name, value in (("moved", moved), ("by_reset", by_reset)) if value}
     # A carriage return would be read as a line ending, and markers as a conflict, so such a text is written as JSON.
     body = "" if "\r" in line.text or markers.has_markers(line.text) else fields.pop("text")
     return front_matter.join(fields | {"order": order, "check": markers.check(line.text)}, body).encode()
@@ -111,9 +115,11 @@ def read_memory(id: str, data: bytes) -> Arrival:
     line = lines.checked({"text": body.strip()} | fields | {"id": id, "global": False}, UTC)
     if not (line.recorded and line.at and line.kind and line.source):
         raise SlmError("its front matter lacks kind, source, at or recorded")
-    order = fields.get("order")
+    order, moved = fields.get("order"), fields.get("moved")
     return Arrival(
         lines.incoming(line, UNFILED, Counter()),
         order if isinstance(order, int) else 0,
         fields.get("check") != markers.check(line.text),
+        moved if isinstance(moved, float) and math.isfinite(moved) else 0.0,
+        fields.get("by_reset") is True,
     )

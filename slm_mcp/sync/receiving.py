@@ -1,12 +1,13 @@
 """Taking the remote's changes into the store, inside one transaction."""
 
+import math
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 
 from slm_mcp.ingest import lines, saving, tombstones
 from slm_mcp.ingest.lines import Line
-from slm_mcp.lifecycle import erasure, reach
-from slm_mcp.store import links, memories, synced
+from slm_mcp.lifecycle import erasure, reach, regrouping
+from slm_mcp.store import facts, links, memories, moving, synced
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
@@ -28,12 +29,13 @@ class Receiver:
     def __init__(self, db: Connection, actor: Actor, tree: Tree, projects: Mapping[str, int]) -> None:
         self._db, self._actor, self._tree, self._projects = db, actor, tree, projects
         self._result = Received()
+        self._restored: float = facts.get(db, facts.RESTORED) or -math.inf
 
     def receive(self, arrivals: Mapping[str, Arrival], bases: Mapping[str, State]) -> Received:
         db = self._db
         stored = synced.by_ids(db, arrivals)
         own = {record.id: line for record, line in zip(stored, lines.exported(db, stored), strict=True)}
-        added = []
+        added, moves = [], moving.moves(db)
         for id, arrival in sorted(
             arrivals.items(), key=lambda pair: (pair[1].item.line.recorded, pair[1].order)
         ):
@@ -46,6 +48,8 @@ class Receiver:
             else:
                 record = self._add(arrived, arrival)
                 added.append(id)
+            if arrival.moved > moves.get(id, 0):
+                regrouping.move(db, self._actor, synced.by_ids(db, [id]), project, arrival.moved)
             synced.put_base(db, record, Base(self._tree.blob_of(id), fields.state(arrival.item.line)))
             self._result.masked += arrival.item.prepared.masked
         self._link(arrivals)
@@ -78,6 +82,10 @@ class Receiver:
     def _update(self, record: Record, own: Line, arrival: Arrival, arrived: Record, base: State) -> None:
         db, theirs = self._db, arrival.item.line
         before = record
+        if arrival.by_reset and arrived.status == "retracted" and (arrived.ended or 0) <= self._restored:
+            base = base | {
+                "status": fields.state(theirs)["status"]
+            }  # the restore undid it, and that is the news
         if changes := fields.changes(own, theirs, arrived, base):
             record = memories.update(db, self._actor, "sync", record, **changes)
             if changes.keys() & {"tags", "key"}:

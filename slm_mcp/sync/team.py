@@ -164,14 +164,15 @@ class _Mirror:
                 record = memories.update(db, self._actor, "relabel", record, **changes)
                 saving.reindex(db, record)
             return record
-        if not self._is_new(draft):
+        left = saving.screened(db, note.prepared, saving.as_record(note.prepared, self._actor))
+        if left is None or not self._is_new(draft):
             return None
-        record = saving.as_record(note.prepared, self._actor)
+        record = saving.as_record(left, self._actor)
         if replaced := earlier or self._shared_note(note.id):
             record = replace(record, replaces=replaced.id, at=self._actor.now)
         if danger_in(record) or distrust(db, REPOSITORY):
             record = replace(record, status="quarantined")
-        return saving.insert(db, self._actor, record, note.prepared.terms)
+        return saving.insert(db, self._actor, record, left.terms)
 
     def _shared_note(self, id: str) -> Record | None:
         """Only a note that the user handed to the team can be corrected by it."""

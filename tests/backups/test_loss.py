@@ -1,7 +1,9 @@
 """Nothing that was acknowledged is lost to a restore, a deleted file, damage or a wrong clock."""
 
+import json
 import random
 import shutil
+import subprocess
 import sys
 import time
 
@@ -172,6 +174,18 @@ def test_export_gives_what_can_be_read_and_says_what_cannot(slm, filled):
     assert 275 <= len(exported.memories) < 300
     assert "slm repair" in exported.failure
     assert (slm.home / "memory.db").read_bytes() == data
+
+
+def test_the_start_hook_tells_the_user_of_damage(box):
+    box.json("remember", "Always feed the walrus", "--pin")
+    box.close()
+    wipe(box, block_of(box, "Always feed the walrus"))
+    payload = json.dumps({"session_id": "a", "cwd": str(box.project)})
+    hook = [sys.executable, "-m", "slm_hooks.hook", "claude-code", "SessionStart"]
+    done = subprocess.run(
+        hook, input=payload, env=box.env | {"SLM_HOOK_SECONDS": "60"}, capture_output=True, text=True
+    )
+    assert "slm repair" in json.loads(done.stdout)["systemMessage"]
 
 
 def test_forget_keeps_the_rest_of_a_damaged_backup(slm, filled):

@@ -187,6 +187,55 @@ def test_a_restored_backup_catches_up_and_undoes_nothing(machine):
     assert texts(a) == texts(b) == ["second"]
 
 
+@pytest.mark.parametrize("restorer", ["same", "same, its store lost", "other"])
+def test_a_restore_undoes_a_reset_that_has_been_synced(machine, restorer):
+    a, b = machine(), machine()
+    a("remember", text="first", pin=True)
+    wrong = a("remember", text="wrong").id
+    sync(a, b)
+    b("backup")
+    a("retract", id=wrong)
+    a("reset", confirm=True)
+    sync(a, b)
+    assert texts(b) == []
+    if restorer == "same, its store lost":
+        a.restart()
+        (a.home / "memory.db").unlink()
+    (b if restorer == "other" else a)("backup restore")
+    sync(a, b, a)
+    assert texts(a) == texts(b) == ["first"]
+    b("reset", confirm=True)
+    sync(b, a)
+    assert texts(a) == []
+
+
+def test_a_split_reaches_the_other_machine(machine, tmp_path):
+    a, b = machine(), machine()
+    git(
+        second := repository(tmp_path / "second"),
+        "remote",
+        "add",
+        "origin",
+        "git@example.invalid:team/api.git",
+    )
+    a("remember", text="for the first")
+    a("remember", text="for the second", folder=second)
+    sync(a, b)
+    git(second, "remote", "set-url", "origin", "git@example.invalid:client/api.git")
+    a("sync", folder=second)
+    git(
+        clone := repository(tmp_path / "clone"),
+        "remote",
+        "add",
+        "origin",
+        "https://example.invalid/client/api",
+    )
+    sync(b, a)
+    assert (texts(b), texts(b, folder=clone)) == (["for the first"], ["for the second"])
+    assert b.texts("second", folder=clone) == texts(a, folder=second) == ["for the second"]
+    assert [side("sync").sent for side in (a, b)] == [0, 0]
+
+
 @pytest.fixture
 def by_hand(remote, tmp_path):
     def edit(change):

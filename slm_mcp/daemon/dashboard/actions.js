@@ -1,6 +1,6 @@
 // The changes that can be made to a memory, wherever it is shown.
 
-import { change } from "./api.js";
+import { call, change } from "./api.js";
 import { confirm, toast } from "./dialogs.js";
 import { h } from "./dom.js";
 import { clip, counted } from "./format.js";
@@ -26,8 +26,12 @@ export function action(operation, memory, { label, symbol } = {}) {
 
 /** Ask, and erase on a yes. `onagreed` runs first, since the memory is about to be gone. */
 export async function forget(memory, onagreed) {
-  const warning = "Every version, and all that was derived from it, is erased from the store and its backups.";
-  const content = [h("p.about", {}, `${warning} This cannot be undone.`), h("blockquote.text", {}, clip(memory.text, 300))];
+  const { preview, unnamed } = await call("forget", { ids: [memory.id], dry_run: true });
+  const quoted = (entry) => h("blockquote.text", {}, clip(entry.text, 300));
+  const others = preview.filter((entry) => unnamed.includes(entry.id));
+  const warning = "Every version, and all that came only from it, is erased from the store and its backups.";
+  const content = [h("p.about", {}, `${warning} This cannot be undone.`), quoted(memory)];
+  if (others.length > 0) content.push(h("p.about", {}, `${counted(others.length, "note", "notes")} would go with it:`), ...others.map(quoted));
   if (!(await confirm("Forget this for good?", content, "Forget for good"))) return;
   onagreed();
   const { erased, receipt } = await change("forget", { ids: [memory.id] });
