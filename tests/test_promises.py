@@ -55,8 +55,8 @@ class World:
         self.forgotten = set()  # on any machine: the other may or may not have heard yet
 
     def subject(self):
-        word, verb, place = ("".join(self.chance.choices(string.ascii_lowercase[:17], k=9)) for _ in range(3))
-        self.sentences[word] = f"Always {verb} the {word} before {place} runs."
+        word, place = ("".join(self.chance.choices(string.ascii_lowercase[:17], k=9)) for _ in range(2))
+        self.sentences[word] = f"Always check the {word} before {place} runs."
         return word
 
     def known(self):

@@ -32,7 +32,7 @@ def add(
 
     Unless `everywhere`, they are kept out of conversations only, and a note saved by hand may still say them.
     """
-    body = _body(record)
+    body = body_of(record)
     long = [plain(one) for one in body if len(words(one)) >= _LEAST_WORDS]
     scope = _ANYWHERE if everywhere else _IN_CONVERSATION
     texts = [text for text in [*long, _whole(record, body)] if text not in spared]
@@ -50,7 +50,7 @@ def screened(db: Connection, record: Record) -> Record | None:
     """The record less its forgotten sentences, or None if it has no others."""
     if not forgotten.exist(db, record.project):
         return record
-    body = _body(record)
+    body = body_of(record)
     scopes = [_ANYWHERE, *([_IN_CONVERSATION] if record.session else [])]
     marks = {
         _mark(scope, plain(one)): one
@@ -72,7 +72,7 @@ def plain(text: str) -> str:
     return " ".join(words(text))
 
 
-def _body(record: Record) -> list[str]:
+def body_of(record: Record) -> list[str]:
     """Its sentences, without the headings under which a document's note stands, since those get renamed."""
     found = sentences(record.text)
     if record.ref is None or record.session:

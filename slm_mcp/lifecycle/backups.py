@@ -135,13 +135,25 @@ def catch_up(source: Connection, path: Path, now: float) -> None:
         alive = copying.ids(source)
         with contextlib.closing(Store(path)) as copy:
             with copy.write() as db:
-                plan = reach.consequences(db, memories.by_ids(db, erased), lambda record: record.id in alive)
-                kept = (one for one in memories.by_ids(db, texts) if one not in plan.erased)
-                plan.cuts |= {one: texts[one.id] for one in kept}
-                erasure.erase(db, Actor("user", now), plan)
+                erasure.erase(db, Actor("user", now), _plan(db, erased, texts, alive))
             erasure.scrub(copy)
     with plain(path) as db, db:  # last, since a copy that knows of an erasure is taken to have carried it out
         copying.carry_identities(source, db)
+
+
+def _plan(db: Connection, erased: list[str], texts: dict[str, str], alive: set[str]) -> reach.Plan:
+    """What the source still has is to be as it has it. Of the rest, the copy must work that out itself."""
+    plan = reach.consequences(db, memories.by_ids(db, erased), lambda record: record.id in alive)
+    plan.cuts |= {one: texts[one.id] for one in memories.by_ids(db, texts)}
+    if not copying.ids(db) <= alive.union(erased):
+        reach.add_echoes(db, plan, list(filter(reach.is_original, plan.erased)))
+    plan.erased = [one for one in plan.erased if one.id not in alive]
+    plan.cuts = {
+        one: texts[one.id] if one.id in alive else left
+        for one, left in plan.cuts.items()
+        if one not in plan.erased and (one.id in texts or one.id not in alive)
+    }
+    return plan
 
 
 def _outdated(source: Connection, copy: Connection) -> tuple[list[str], dict[str, str]]:

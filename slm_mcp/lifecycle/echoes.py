@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from slm_mcp.ingest.tombstones import body_of
 from slm_mcp.store import keywords, links, memories, projects, reminders
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
@@ -64,7 +65,7 @@ class Search:
     def run(self, forgotten: Sequence[Record]) -> Iterator[Repeat]:
         for record in forgotten:
             yield from self._in_replies(record)
-        each = [[(record, one) for one in sentences(record.text)] for record in forgotten]
+        each = [[(record, one) for one in body_of(record)] for record in forgotten]
         in_turn = (pair for pairs in zip_longest(*each) for pair in pairs if pair)
         for record, sentence in islice(in_turn, MAX_SENTENCES):
             yield from self._anywhere(record, content(sentence))

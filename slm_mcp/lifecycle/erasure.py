@@ -54,6 +54,11 @@ def cut(db: Connection, actor: Actor, record: Record, text: str) -> None:
 
 def _owe_scrub(db: Connection, actor: Actor) -> None:
     jobs.queue(db, jobs.SCRUB, 0, actor.now)
+    owe_copies(db, actor)
+
+
+def owe_copies(db: Connection, actor: Actor) -> None:
+    """Have the backups and the ledger learn of an erasure."""
     jobs.queue(db, jobs.CLEAR_COPIES, audit.length(db), actor.now)
     jobs.queue(db, jobs.UPDATE_LEDGER, 0, actor.now)
 

@@ -133,12 +133,13 @@ class Receiver:
             doomed = told + reach.dependents(db, late)
             plan = reach.consequences(db, doomed, lambda record: record.id in tree.memories)
             notes = [record for record in told if not reach.is_by_product(record)]
-            reach.add_echoes(db, plan, notes)
+            reach.add_echoes(db, plan, [*notes, *filter(reach.is_original, late)])
             erasure.keep_out(db, plan, notes)
             erasure.erase(db, self._actor, plan)
             self._result.erased = sum(record.id not in added for record in plan.erased)
         for id in tree.tombstones.keys() - gone:
             synced.note_erased(db, id, self._projects[tree.tombstones[id]])
+            erasure.owe_copies(db, self._actor)  # a backup may have what the store lacks
 
     def _repeats_erased(self, record: Record, line: Line, erased: Set[str], *, is_new: bool) -> bool:
         """Whether an arrival must go. If only some of its sentences must, they are cut here."""
