@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slm_mcp.ingest.tombstones import body_of
+from slm_mcp.ingest.tombstones import body_of, plain
 from slm_mcp.store import keywords, links, memories, projects, reminders
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
@@ -20,7 +20,11 @@ MAX_SENTENCES = 300
 """How many forgotten sentences are looked for all over the store. Replies are always looked at."""
 
 _MAX_CANDIDATES = 200  # for each sentence
-_OF_SHORTER, _OF_FORGOTTEN = 0.75, 0.4  # the shares of terms that a repeat has
+_OF_SHORTER, _OF_LONGER = 0.75, 0.4  # the shares of the two sentences' terms that a repeat has in common
+_LEAST_VERBATIM = 4  # words
+# The shared terms must be so rare that, were they independent, one store in this many would hold them by chance.
+_ODDS = 1000
+_LEAST_STORE = 5000  # a smaller one is judged as this size, or every word in it would seem common
 _REPLY_SECONDS = 600.0
 
 Terms = frozenset[str]
@@ -29,28 +33,46 @@ Terms = frozenset[str]
 class Repeat(NamedTuple):
     record: Record
     sentence: str
-    of: Record
-    is_reply: bool
+    is_echo: bool  # the assistant had it from what is being forgotten, and from nowhere else
 
 
 def content(text: str) -> Terms:
     return frozenset(term for term in terms(text) if not is_stop_term(term))
 
 
-def repeats(forgotten: Terms, other: Terms) -> bool:
-    """Whether two sentences say nearly the same. With another number in each, they do not."""
-    shared = len(forgotten & other)
-    if shared < max(_least_shared(forgotten), _OF_SHORTER * min(len(forgotten), len(other))):
+def overlap(forgotten: Terms, other: Terms) -> bool:
+    """Whether two sentences have nearly the same terms. With another number in each, they do not."""
+    shorter, longer = sorted((len(forgotten), len(other)))
+    if len(forgotten & other) < max(_least_shared(forgotten), _OF_SHORTER * shorter, _OF_LONGER * longer):
         return False
     return not (_has_number(forgotten - other) and _has_number(other - forgotten))
 
 
 def _least_shared(forgotten: Terms) -> int:
-    return max(2, min(3, len(forgotten)), math.ceil(_OF_FORGOTTEN * len(forgotten)))
+    return max(2, min(3, len(forgotten)), math.ceil(_OF_LONGER * len(forgotten)))
 
 
 def _has_number(some: Terms) -> bool:
     return any(character.isdigit() for term in some for character in term)
+
+
+def _is_source(other: Record, forgotten: Record) -> bool:
+    """Whether the assistant could have had the words from `other`: a note that stays, or its own earlier turn."""
+    if other.project not in (forgotten.project, projects.GLOBAL):
+        return False
+    if _is_machines(other):
+        return other.at < forgotten.at and other.kind == "episode"
+    return other.kind != "episode"
+
+
+def _may_echo(other: Record, forgotten: Record) -> bool:
+    """Whether the assistant, or a summary, said it later and where the forgotten words could be seen."""
+    is_later = other.at >= min(forgotten.at, forgotten.recorded)
+    return is_later and _is_machines(other) and forgotten.project in (other.project, projects.GLOBAL)
+
+
+def _is_machines(record: Record) -> bool:
+    return record.speaker == "assistant" or record.kind == "summary" or record.source == memories.LLM
 
 
 class Search:
@@ -68,17 +90,31 @@ class Search:
         each = [[(record, one) for one in body_of(record)] for record in forgotten]
         in_turn = (pair for pairs in zip_longest(*each) for pair in pairs if pair)
         for record, sentence in islice(in_turn, MAX_SENTENCES):
-            yield from self._anywhere(record, content(sentence))
+            yield from self._anywhere(record, sentence)
 
-    def _anywhere(self, record: Record, wanted: Terms) -> Iterator[Repeat]:
+    def _anywhere(self, record: Record, forgotten: str) -> Iterator[Repeat]:
+        wanted, verbatim = content(forgotten), plain(forgotten)
         if len(wanted) < 2:
             return
         nums, counts = np.unique(np.concatenate([self._holders(term) for term in wanted]), return_counts=True)
         likeliest = np.argsort(-counts, kind="stable")[:_MAX_CANDIDATES]
-        for num in nums[likeliest[counts[likeliest] >= _least_shared(wanted)]].tolist():
-            for other, sentence, own in self._sentences(num):
-                if repeats(wanted, own):
-                    yield Repeat(other, sentence, record, is_reply=False)
+        is_long = len(verbatim.split()) >= _LEAST_VERBATIM
+        found = [
+            (other, sentence, is_telling)
+            for num in nums[likeliest[counts[likeliest] >= _least_shared(wanted)]].tolist()
+            for other, sentence, own in self._sentences(num)
+            if (is_quoted := is_long and wanted <= own and verbatim in plain(sentence))
+            or overlap(wanted, own)
+            if (is_telling := self._is_telling(wanted & own)) or is_quoted
+        ]
+        has_other_source = any(_is_source(other, record) for other, *_ in found)
+        for other, sentence, is_telling in found:
+            yield Repeat(other, sentence, is_telling and not has_other_source and _may_echo(other, record))
+
+    def _is_telling(self, shared: Terms) -> bool:
+        size = max(memories.last_num(self._db), _LEAST_STORE)
+        surprise = sum(math.log(size / max(len(self._holders(term)), 1)) for term in shared)
+        return surprise > math.log(size * _ODDS)
 
     def _in_replies(self, record: Record) -> Iterator[Repeat]:
         """A reply echoes loosely, so one term is enough there, if nothing before had used it."""
@@ -89,8 +125,8 @@ class Search:
         for prompt, reply in replies:
             first = min(prompt, record.num)
             for _, sentence, own in self._sentences(reply.num):
-                if repeats(wanted, own) or any(self._is_new(term, first) for term in wanted & own):
-                    yield Repeat(reply, sentence, record, is_reply=True)
+                if overlap(wanted, own) or any(self._is_new(term, first) for term in wanted & own):
+                    yield Repeat(reply, sentence, is_echo=True)
 
     def _replies(self, record: Record) -> list[tuple[int, Record]]:
         """What the assistant answered to it, each with the number of the prompt."""

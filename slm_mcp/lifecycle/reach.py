@@ -1,6 +1,6 @@
 """What goes with a forgotten memory: what owes its existence to it, and the assistant's echoes of its words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -9,7 +9,6 @@ from slm_mcp.lifecycle import echoes, versions
 from slm_mcp.store import links, memories
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
-from slm_mcp.store.projects import GLOBAL
 from slm_mcp.text.sentences import CUT, sentences, without
 
 Spared = Callable[[Record], bool]
@@ -109,19 +108,15 @@ def _quotations(db: Connection, erased: Sequence[Record]) -> dict[Record, str]:
 
 
 def add_echoes(db: Connection, found: Plan, originals: Sequence[Record]) -> None:
-    """Cut what the assistant repeated afterwards, unless it may have had that from a note that stays."""
+    """Cut the assistant's echoes of `originals`, and list the other memories that repeat them, closest first."""
     repeats = [
         repeat
         for repeat in echoes.Search(db, {one.num for one in found.erased}).run(originals)
         if repeat.sentence in found.cuts.get(repeat.record, repeat.record.text)
     ]
-    upheld = {
-        (repeat.record.project, repeat.of.num) for repeat in repeats if not is_by_product(repeat.record)
-    }
     echoed: dict[Record, set[str]] = defaultdict(set)
-    for record, sentence, of, is_reply in repeats:
-        is_later = record.at >= min(of.at, of.recorded) and of.project in (record.project, GLOBAL)
-        if is_reply or (_is_machines(record) and is_later and (record.project, of.num) not in upheld):
+    for record, sentence, is_echo in repeats:
+        if is_echo:
             echoed[record].add(sentence)
     for record, unwanted in echoed.items():
         found.cuts[record] = without(found.cuts.get(record, record.text), unwanted)
@@ -129,11 +124,7 @@ def add_echoes(db: Connection, found: Plan, originals: Sequence[Record]) -> None
     gone = {one.num for one in found.erased}
     found.cuts = {record: text for record, text in found.cuts.items() if record.num not in gone}
     kept = (one.record for one in repeats if one.sentence not in echoed.get(one.record, ()))
-    found.copies = list(dict.fromkeys(record for record in kept if record.num not in gone))
-
-
-def _is_machines(record: Record) -> bool:
-    return record.speaker == "assistant" or not is_original(record)
+    found.copies = [record for record, _ in Counter(kept).most_common() if record.num not in gone]
 
 
 def _drop_stale_summaries(db: Connection, found: Plan) -> None:
