@@ -38,6 +38,7 @@ def split(
     new = projects.create(db, os.path.basename(folder))
     projects.set_apart(db, new, checkout, family)
     moving.branch_off(db, folder, project, new)
+    projects.inherit_names(db, project, new)
     pauses.inherit(db, project, new)
     forgotten.inherit(db, project, new)
     own, common = moving.saved_under(db, folder, project, since)

@@ -50,7 +50,7 @@ class Forgotten(Reply):
     receipt: Receipt | None
     preview: list[Entry] = Field(default_factory=list)
     unnamed: list[str] = Field(default_factory=list)  # the notes in a preview that were not asked for
-    asked: list[str] = Field(default_factory=list, exclude=True)  # the ids that would confirm it
+    to_confirm: list[str] = Field(default_factory=list)  # the ids with which to call again
 
     def render(self) -> str:
         if self.receipt is None:
@@ -78,7 +78,7 @@ class Forgotten(Reply):
     @property
     def question(self) -> tuple[str, dict[str, object]] | None:
         count = counted(len(self.preview), "memory", "memories")
-        return (f"Erase {count} for good?", {"ids": self.asked}) if self.asked else None
+        return (f"Erase {count} for good?", {"ids": self.to_confirm}) if self.to_confirm else None
 
 
 def _some(names: Sequence[str]) -> str:
@@ -118,7 +118,10 @@ def forget(
     if query:
         preview = entries(call, _matching(call, scope, query))
         return Forgotten(
-            erased=[], receipt=None, preview=preview, asked=[] if dry_run else [one.id for one in preview]
+            erased=[],
+            receipt=None,
+            preview=preview,
+            to_confirm=[] if dry_run else [one.id for one in preview],
         )
     if not ids:
         raise SlmError("nothing to forget: give the ids that `recall` or `list` shows")
@@ -137,7 +140,7 @@ def forget(
     if waits:
         asked = [] if dry_run else ids + unnamed
         return Forgotten(
-            erased=[], receipt=None, preview=entries(call, plan.erased), unnamed=unnamed, asked=asked
+            erased=[], receipt=None, preview=entries(call, plan.erased), unnamed=unnamed, to_confirm=asked
         )
     receipt = clear(call, plan.erased, plan.copies)
     receipt.shared, receipt.cut = shared, [record.id for record in plan.cuts]

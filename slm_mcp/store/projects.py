@@ -185,6 +185,16 @@ def name(db: Connection, project: int) -> str | None:
     return found
 
 
+def names(db: Connection, project: int) -> list[str]:
+    """Its name, and those of the projects that it was split from."""
+    sql = "SELECT name FROM projects WHERE num = ?1 UNION SELECT name FROM former_names WHERE project = ?1"
+    return column(db, sql, project)
+
+
+def inherit_names(db: Connection, project: int, heir: int) -> None:
+    db.executemany("INSERT INTO former_names VALUES (?, ?)", [(heir, name) for name in names(db, project)])
+
+
 def every(db: Connection) -> list[int]:
     return column(db, "SELECT num FROM projects ORDER BY num")
 

@@ -200,7 +200,7 @@ class _Exchange:
         return not (
             (is_conversation and not self._settings.episodes)
             or mirrored.is_team_note(record)
-            or projects.name(db, record.project) in self._settings.excluded
+            or any(name in self._settings.excluded for name in projects.names(db, record.project))
         )
 
     def _erasures(self, db: Connection, paired: folders.Folders) -> dict[str, bytes | None]:

@@ -1,5 +1,6 @@
 """The real assistants against a scripted model: what reaches the model is what counts."""
 
+import json
 import shlex
 import shutil
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from slm_hooks import link
 from tests.clients.scripted_model import ToolCall
-from tests.sandbox import files_with, git
+from tests.sandbox import eventually, files_with, git
 
 ROOT = Path(__file__).parents[2]
 RULE = "Always use pnpm in this repository, never yarn."
@@ -122,3 +123,22 @@ def test_the_plugin_works_alone_and_stands_down_beside_an_installation(claude, c
         computer.json("daemon", "stop", env=elsewhere)
     assert (request.count("Deploy on Tuesdays only."), request.count(RULE)) == (1, 0)
     assert "claude plugin uninstall slm@slm" in client["steps"][0]
+
+
+def test_a_fork_of_a_conversation_that_was_off_stores_only_its_own_turns(claude, computer):
+    computer.json("install", "--yes", "--client", claude.name)
+    computer.json("daemon", "start")
+    first = computer.execute(
+        claude.executable,
+        "--print",
+        "Feed the wombat.",
+        "--output-format",
+        "json",
+        env=claude.env | {"SLM_OFF": "1"},
+    )
+    claude.run(
+        "--resume", json.loads(first.stdout)["session_id"], "--fork-session", "--print", "Count the zebras."
+    )
+    assert "wombat" in json.dumps(claude.model.requests[-1])
+    eventually(lambda: files_with(computer.home, "zebra"))
+    assert files_with(computer.home, "wombat") == []

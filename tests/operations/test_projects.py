@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -241,14 +242,17 @@ def test_the_placeholder_of_a_reftable_is_no_branch(slm):
     assert slm("show", id=slm("remember", text="kept").id).branch is None
 
 
-def test_the_branch_of_a_reftable_repository(slm, tmp_path):
+def test_the_branch_of_a_reftable_repository(slm, tmp_path, monkeypatch):
+    if newer := os.environ.get("SLM_TEST_NEW_GIT"):
+        monkeypatch.setenv("PATH", newer, prepend=os.pathsep)
     try:
         git(tmp_path, "init", "-q", "--ref-format=reftable", "-b", "first", "new")
     except subprocess.CalledProcessError:
         pytest.skip("needs git 2.45")
     for branch in ("second", "third"):
         git(tmp_path / "new", "switch", "-qc", branch)
-        assert slm("show", id=slm("remember", text=branch, folder=tmp_path / "new").id).branch == branch
+        slm.project = tmp_path / "new"
+        assert slm("show", id=slm("remember", text=branch).id).branch == branch
 
 
 def test_a_split_holds_and_a_join_undoes_it(slm, tmp_path):

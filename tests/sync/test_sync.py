@@ -209,6 +209,15 @@ def test_a_restore_undoes_a_reset_that_has_been_synced(machine, restorer):
     assert texts(a) == []
 
 
+def test_what_is_split_from_an_excluded_project_stays_excluded(machine):
+    a = machine()
+    (a.project / "part").mkdir()
+    a("config set", key="sync.exclude", value="project")
+    a("remember", text="private", folder=a.project / "part")
+    a("project split", folder_="part")
+    assert sync(a).sent == 0
+
+
 def test_a_split_reaches_the_other_machine(machine, tmp_path):
     a, b = machine(), machine()
     git(

@@ -7,6 +7,13 @@ UPDATE checkouts SET
     made = (SELECT CAST(max(recorded) * 1e9 AS INTEGER) FROM memories WHERE project = checkouts.project),
     family = iif(born IS NULL, NULL, project || ' ' || coalesce(remote, born));
 
+-- The names of the projects that each was split from, by which settings still refer to it.
+CREATE TABLE former_names (
+    project INTEGER NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+) STRICT, WITHOUT ROWID;
+
 -- The folders in which each memory was saved or said, by which it follows its side of a split.
 CREATE TABLE saved_in (
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
