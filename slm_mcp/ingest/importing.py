@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from slm_mcp.ingest import lines, saving
+from slm_mcp.ingest import lines, saving, tombstones
 from slm_mcp.ingest.doubts import danger_in, distrust
 from slm_mcp.ingest.lines import Incoming
-from slm_mcp.store import forgotten, links, memories, moving
+from slm_mcp.store import links, memories, moving
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
@@ -16,7 +16,7 @@ from slm_mcp.store.projects import GLOBAL
 class Importer:
     """One import into one project. It spans many transactions."""
 
-    def __init__(self, project: int, folder: str | None) -> None:
+    def __init__(self, project: int, folder: str | None = None) -> None:
         self._scope, self._folder = (project, GLOBAL), folder
         self._ids: dict[str, str] = {}  # of the exported lines stored so far: as written, and as stored
         self._origins: set[int | None] = set()  # of the same lines
@@ -26,7 +26,7 @@ class Importer:
         """Store a line, unless it is here already or was erased."""
         if self._is_present(db, item):
             return None
-        if forgotten.exist(db, item.prepared.draft.project):
+        if tombstones.apply_in(db, item.prepared.draft.project):
             whole = (
                 lines.as_exported(item, actor) if item.line.own_id else saving.as_record(item.prepared, actor)
             )
