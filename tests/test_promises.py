@@ -190,4 +190,7 @@ def test_nothing_off_or_forgotten_is_on_disk_and_nothing_else_is_lost(machine, t
         world.check(side)
     for side in sides:
         assert side.slm("audit").ok
-        assert [subject for subject in world.forgotten if subject in side.notes()] == []
+        notes = " ".join(
+            line.text for line in side.slm("export").memories if line.kind not in ("episode", "summary")
+        )
+        assert [subject for subject in world.forgotten if subject in notes] == []

@@ -244,7 +244,7 @@ def _confirm(db: Connection, actor: Actor, record: Record, prepared: Prepared) -
     elif claims.rivals(db, record.num):  # saying it again after its rival makes it the newer
         merged["confirmed"] = actor.now
     if record.session and not draft.session and not draft.derived_from:
-        links.remove_from(db, record.num, links.DERIVED)  # saved by hand, it no longer hangs on the turn
+        links.relabel(db, record.num, links.DERIVED, links.QUOTES)
     usage.note_use(db, [record.num], actor.now)
     changes = {name: value for name, value in merged.items() if value != getattr(record, name)}
     if not changes:

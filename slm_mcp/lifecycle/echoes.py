@@ -136,7 +136,7 @@ class Search:
         elif record.source == "assistant":  # it saved the note in the course of an answer
             prompts = reminders.prompt_before(db, record.project, record.recorded, _REPLY_SECONDS)
         else:
-            prompts = memories.by_nums(db, links.targets(db, [record.num], links.DERIVED))
+            prompts = memories.by_nums(db, links.quoted_turns(db, record.num))
         asked = [one for one in prompts if one.speaker == "user" and record.kind != "fix"]
         return [(prompt.num, reply) for prompt in asked for reply in reminders.replies(db, prompt)]
 

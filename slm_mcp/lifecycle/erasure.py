@@ -1,5 +1,6 @@
 """Erasing memories so that no byte of them stays on disk."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -18,13 +19,13 @@ _MAX_HOLDERS = 20
 
 
 def keep_out(db: Connection, plan: Plan, originals: Iterable[Record], before: float | None = None) -> None:
-    """Keep out the copies of `originals` that were written before a time, by default before each one itself."""
+    """Keep out the copies of `originals` that were written before a time, by default no later than each itself."""
     spared = cache(lambda project: still_said(plan, project))
     for record in originals:
         tombstones.add(
             db,
             record,
-            max(tombstones.written_at(record), 0) if before is None else before,
+            math.nextafter(max(tombstones.written_at(record), 0), math.inf) if before is None else before,
             everywhere=record.num in plan.named and record.kind != "episode",
             spared=spared(record.project),
         )

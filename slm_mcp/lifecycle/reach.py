@@ -90,7 +90,7 @@ def _retellings(db: Connection, record: Record) -> list[Record]:
     """What a model made of the turns that a note quotes. It is in other words, so nothing could be cut out of it."""
     if is_by_product(record):
         return []
-    siblings = links.sources(db, links.targets(db, [record.num], links.DERIVED), links.DERIVED)
+    siblings = links.sources(db, links.quoted_turns(db, record.num), links.DERIVED)
     return [other for other in memories.by_nums(db, siblings) if other.is_retelling]
 
 
@@ -99,7 +99,7 @@ def _quotations(db: Connection, erased: Sequence[Record]) -> dict[Record, str]:
     doomed = {record.num for record in erased}
     cuts: dict[Record, str] = {}
     for record in erased:
-        sources = [] if record.is_retelling else links.targets(db, [record.num], links.DERIVED)
+        sources = [] if record.is_retelling else links.quoted_turns(db, record.num)
         related = {*sources, *links.sources(db, sources, links.DERIVED)} - doomed
         for other in memories.by_nums(db, sorted(related)):
             if record.text in other.text:

@@ -54,12 +54,12 @@ def carry_identities(source: Connection, target: Connection) -> None:
 
     Either file may be of any age, and takes part with the tables and columns that it has.
     """
-    known = set(column(target, "SELECT num FROM projects"))
+    placed = set(column(target, "SELECT project FROM checkouts"))
     shared = [name for name in _columns(source, "checkouts") if name in _columns(target, "checkouts")]
     listed, marks = ", ".join(shared), ", ".join("?" * len(shared))
     for num, name in rows(source, "SELECT num, name FROM projects"):
-        if num not in known:
-            target.execute("INSERT INTO projects (num, name) VALUES (?, ?)", (num, name))
+        target.execute("INSERT OR IGNORE INTO projects (num, name) VALUES (?, ?)", (num, name))
+        if num not in placed:
             target.executemany(
                 f"INSERT OR IGNORE INTO checkouts ({listed}) VALUES ({marks})",
                 rows(source, f"SELECT {listed} FROM checkouts WHERE project = ?", num),

@@ -7,6 +7,9 @@ from slm_mcp.store.database import Connection, column, each, rows
 DERIVED = "derived"
 """The memory was made from the target's text, and is erased with it unless it has other grounds."""
 
+QUOTES = "quotes"
+"""The memory was made from the target's text, but has since been saved by hand too, and outlives it."""
+
 REPLACED = "replaced"
 """The memory superseded the target, besides the one version that its `replaces` column can name."""
 
@@ -34,8 +37,12 @@ def remove(db: Connection, memories: Collection[int], kind: str) -> None:
         )
 
 
-def remove_from(db: Connection, memory: int, kind: str) -> None:
-    db.execute("DELETE FROM links WHERE memory = ? AND kind = ?", (memory, kind))
+def relabel(db: Connection, memory: int, kind: str, new_kind: str) -> None:
+    db.execute("UPDATE OR REPLACE links SET kind = ? WHERE memory = ? AND kind = ?", (new_kind, memory, kind))
+
+
+def quoted_turns(db: Connection, memory: int) -> list[int]:
+    return targets(db, [memory], DERIVED) + targets(db, [memory], QUOTES)
 
 
 def targets(db: Connection, memories: Iterable[int], kind: str) -> list[int]:

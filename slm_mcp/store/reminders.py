@@ -100,4 +100,4 @@ def still_stored(db: Connection, records: Sequence[Record]) -> bool:
 def turns_quoted(db: Connection, nums: Sequence[int]) -> set[int]:
     """The turns from which the user's notes among `nums` were taken."""
     notes = [note.num for note in memories.by_nums(db, nums) if note.source == "user"]
-    return set(links.targets(db, notes, links.DERIVED))
+    return {turn for note in notes for turn in links.quoted_turns(db, note)}

@@ -23,7 +23,8 @@ _INSERT_MEMORY = f"INSERT INTO memories ({', '.join(COLUMNS)}) VALUES ({', '.joi
 def applied_migrations(source: Connection) -> list[str]:
     """Empty if the list cannot be read."""
     with contextlib.suppress(*_DAMAGE):
-        return column(source, "SELECT name FROM migrations")
+        names = column(source, "SELECT name FROM migrations NOT INDEXED")
+        return names if all(names) else []
     return []
 
 
@@ -36,7 +37,7 @@ def copy_rows(source: Connection, target: Connection) -> set[str]:
     """Copy every readable row that is not derived, using no index. Returns the tables that are damaged."""
     damaged = {table for table in tables(target) if not _copy_table(source, target, table)}
     with contextlib.suppress(*_DAMAGE):
-        for name, last in rows(source, "SELECT name, seq FROM sqlite_sequence"):
+        for name, last in rows(source, "SELECT name, seq FROM sqlite_sequence WHERE seq NOTNULL"):
             copying.raise_sequence(target, name, last)
     # No text is stored with a null character in it, so such a one lies partly in a wiped block.
     target.execute("DELETE FROM memories WHERE instr(CAST(text AS BLOB), x'00')")

@@ -50,6 +50,8 @@ def migrate(db: apsw.Connection, path: Path, migrations: Migrations, backups: Pa
     if not db.table_exists(None, "migrations"):
         raise apsw.CorruptError("it is empty, or not a store")
     applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
+    if None in applied:
+        raise apsw.CorruptError("its list of migrations is wiped")
     if unknown := applied - set(migrations):
         raise Unreadable(
             f"{path} was written by a newer slm (migration {min(unknown)}); upgrade slm to open it"

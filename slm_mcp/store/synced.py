@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from slm_mcp.store import audit, memories
+from slm_mcp.store import audit, links, memories
 from slm_mcp.store.database import Connection, column, each, rows
 from slm_mcp.store.memories import Record
 
@@ -82,6 +82,16 @@ def candidates(db: Connection, *, episodes: bool) -> Iterator[Record]:
 
 def changed_since(db: Connection, audit_entry: int) -> list[str]:
     return column(db, "SELECT DISTINCT subject FROM audit WHERE seq > ?", audit_entry)
+
+
+def stale_summaries(db: Connection, mark: str) -> list[Record]:
+    """Those made from a turn before `forget` cut something out of it, and left `mark`."""
+    where = """kind = 'summary' AND num IN (
+        SELECT memory FROM audit JOIN memories turn ON turn.id = subject JOIN links ON target = turn.num
+        JOIN memories made ON made.num = memory
+        WHERE action = 'cut' AND links.kind = ? AND audit.at > made.recorded AND instr(turn.text, ?)
+    )"""
+    return list(memories.select(db, where, links.DERIVED, mark))
 
 
 def retracted_by_reset(db: Connection) -> set[str]:

@@ -14,6 +14,7 @@ from slm_mcp.store.memories import Record
 from slm_mcp.store.synced import Base, State
 from slm_mcp.sync import fields
 from slm_mcp.sync.layout import Arrival, Tree
+from slm_mcp.text.sentences import CUT
 
 
 @dataclass
@@ -129,6 +130,7 @@ class Receiver:
             for record in synced.by_ids(db, arrivals)
             if self._repeats_erased(record, arrivals[record.id].item.line, every, is_new=record.id in added)
         ]
+        late += synced.stale_summaries(db, CUT) if arrivals else []
         if told or late:
             doomed = told + reach.dependents(db, late)
             plan = reach.consequences(db, doomed, lambda record: record.id in tree.memories)

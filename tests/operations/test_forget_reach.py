@@ -226,3 +226,34 @@ def test_the_other_machine_cuts_its_own_echoes_and_spares_what_was_spared(machin
         side("sync")
     assert is_gone(a, b)
     assert [one.id for one in stored(a, "rule")] == [one.id for one in stored(b, "rule")] == [rule]
+
+
+def test_an_erasure_reaches_a_backup_that_has_what_the_other_machines_store_lacks(machine):
+    a, b = machine(), machine()
+    id = a("remember", text=FACT).id
+    a("sync")
+    for operation in ("backup", "sync", "backup restore"):
+        b(operation)
+    a("forget", ids=[id])
+    for side in (a, b):
+        side("sync")
+    assert is_gone(a, b)
+
+
+def test_a_summary_that_another_machine_made_before_the_cut_is_not_taken_in(machine, talk):
+    a, b = machine(), machine()
+    for side in (a, b):
+        side("config set", key="sync.episodes", value="true")
+    conversation = talk(on=b)
+    conversation.exchange("Tidy up", f"All is tidy. {FACT}.")
+    a.now = 1e9
+    id = a("remember", text=FACT).id
+    a.now = None
+    for side in (b, a):
+        side("sync")
+    conversation.fire("SessionEnd")
+    b("sync")
+    a("forget", ids=[id])
+    for side in (a, b):
+        side("sync")
+    assert is_gone(a, b)
