@@ -129,7 +129,11 @@ class _Reading:
                 self._engine, self._conversation, worked, exchange.paths("read")
             )
             self._project = project_at(self._engine.store, self._conversation.folder)
-        self._waiting += _without_narration(events)
+        self._waiting += _without_narration(
+            (event, offset)
+            for event, offset in events
+            if isinstance(event, Turn) or event.action.kind != "other"
+        )
         if len(self._waiting) >= _BATCH:
             self.flush()
 

@@ -43,7 +43,8 @@ def event_from(client: str, name: str, payload: object, *, off: bool = False) ->
         return None
     if _NO_PATH.search(text["cwd"] + text.get("transcript_path", "") + text.get("agent_id", "")):
         return None
-    action = FORMATS[client].action(text.get("tool_name", ""), payload.get("tool_input"))
+    tool = text.get("tool_name")
+    action = FORMATS[client].action(tool, payload.get("tool_input")) if tool else None
     return Event(
         client,
         name,

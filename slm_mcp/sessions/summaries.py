@@ -10,11 +10,13 @@ from slm_mcp.checkouts import locate
 from slm_mcp.engine import Engine
 from slm_mcp.ingest.saving import Draft, prepare, save
 from slm_mcp.places import project_at
+from slm_mcp.sessions import switches
 from slm_mcp.sessions.quoting import shorten
 from slm_mcp.store import conversations, links, observations, reminders
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.conversations import Conversation
 from slm_mcp.store.memories import Record
+from slm_mcp.store.pauses import Pause
 from slm_mcp.text.redact import redact
 from slm_mcp.text.sentences import SENTENCE_END
 
@@ -43,7 +45,8 @@ def summarise(engine: Engine, conversation: Conversation, failing: Sequence[str]
         ended = max(turn.at for turn in turns)
         span = (goal.at, min(max(ended, conversation.seen), ended + _AFTERWARDS_SECONDS))
         files = observations.during(db, project, id, *span)
-    text = _text(goal, asked, answer, files, _commits(conversation.folder, *span), failing)
+        off = switches.periods(db, conversation)
+    text = _text(goal, asked, answer, files, _commits(conversation.folder, *span, off), failing)
     draft = Draft(
         text=text,
         project=project,
@@ -105,8 +108,8 @@ def _listed(items: list[str], limit: int) -> str:
     return ", ".join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")
 
 
-def _commits(folder: str, since: float, until: float) -> list[str]:
-    """Those made in this working tree meanwhile. The reflog, unlike the log, leaves out what was pulled."""
+def _commits(folder: str, since: float, until: float, off: list[Pause]) -> list[str]:
+    """Those made in this working tree while memory was on. The reflog, unlike the log, leaves out what was pulled."""
     place = locate(folder)
     if place is None or not Path(place.root, ".git").exists():
         return []
@@ -131,4 +134,5 @@ def _commits(folder: str, since: float, until: float) -> list[str]:
         f"{commit} {shorten(redact(subject).text, 60)}"
         for commit, at, subject in made
         if since - 1 < int(at) <= until
+        if not any(pause._replace(since=int(pause.since)).covers(int(at)) for pause in off)
     ]

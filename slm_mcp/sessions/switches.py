@@ -14,7 +14,7 @@ from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import fingerprint
 from slm_mcp.store.pauses import Pause
 
-_SWITCH = re.compile(r"slm (off|on)[.!。]?", re.IGNORECASE)
+_SWITCH = re.compile(r"`?slm (off|on)`?[.!。]?", re.IGNORECASE)
 
 
 def switch_in(prompt: str) -> str | None:
@@ -35,6 +35,12 @@ def open_pause(
 
 def is_off(db: Connection, conversation: Conversation, *paths: str) -> bool:
     return bool(open_pause(db, conversation.project, conversation.id, [conversation.folder, *paths]))
+
+
+def periods(db: Connection, conversation: Conversation, *paths: str) -> list[Pause]:
+    """Every time that memory was off for the conversation, its project or any of the paths."""
+    of_places = _bearing_on(db, pauses.of_projects(db), conversation.project, [conversation.folder, *paths])
+    return pauses.of_conversation(db, conversation.id) + of_places
 
 
 def _bearing_on(db: Connection, candidates: list[Pause], project: int, paths: Iterable[str]) -> list[Pause]:
@@ -94,9 +100,8 @@ class Screen:
     def _periods(self, db: Connection, exchange: Exchange) -> list[Pause]:
         conversation, now = self._conversation, self._engine.clock()
         visited = conversations.visited(db, conversation.id, *exchange.span)
-        paths = [conversation.folder, *visited, *exchange.paths("run", "read", "edit")]
-        found = pauses.of_conversation(db, conversation.id)
-        found += _bearing_on(db, pauses.of_projects(db), conversation.project, paths)
+        named = exchange.folders_named() if pauses.of_projects(db) else ()
+        found = periods(db, conversation, *visited, *named, *exchange.paths("run", "read", "edit"))
         # One that began under a clock that has since been set back is in force all the same.
         return [
             pause._replace(since=0) if pause.until is None and pause.since > now else pause for pause in found

@@ -54,11 +54,22 @@ def track(engine: Engine, event: Event, now: float) -> tuple[Conversation, bool]
                 pauses.end_conversation(db, current.id, now)
     touched = list(filter(str.isprintable, event.action.touched(event.folder))) if event.action else []
     with engine.store.read() as db:
-        if is_off(db, current, event.folder, *touched):
-            return current, True
+        off = is_off(db, current, event.folder, *touched)
+    if off:
+        if event.agent:
+            _note_visit(engine, current, [event.folder, *map(os.path.dirname, touched)], now)
+        return current, True
     reads = event.action is not None and event.action.kind == "read"
     worked, read = ([event.folder], touched) if reads else ([event.folder, *touched], [])
     return (current if event.agent else roaming.follow(engine, current, worked, read)), False
+
+
+def _note_visit(engine: Engine, conversation: Conversation, folders: list[str], now: float) -> None:
+    """The transcript does not say where a subagent went, though the answer repeats what it found there."""
+    with engine.store.write() as db:
+        own = conversations.last_visited(db, conversation.id) or conversation.folder
+        for folder in [*sorted(set(folders) - {own}), own] if set(folders) - {own} else ():
+            conversations.visit(db, conversation.id, folder, now)
 
 
 def _changes(engine: Engine, event: Event, known: Conversation | None, now: float) -> dict[str, object]:

@@ -134,6 +134,63 @@ def test_an_exchange_that_touches_an_off_project_is_withheld_whole(slm, talk, tm
     assert heard(slm) == ["zebra"]
 
 
+@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat ../secret/pen.py",
+        "git -C ../secret log",
+        "cd .. && cd secret && ls",
+        "sed -i s/a/b/ '{}'/*.py",
+        'grep -r x "{}/the pens"',
+    ],
+)
+def test_a_command_that_names_an_off_project_withholds_its_exchange(slm, talk, writer, command):
+    slm("off", folder=(secret := repository(slm.project.parent / "secret")))
+    (secret / "the pens").mkdir()
+    conversation = talk(writer)
+    conversation.user("Look next door")
+    conversation.run(command.format(secret))
+    conversation.assistant("The wombat is fed.")
+    conversation.user(PUBLIC)
+    conversation.run("cat ../secretary/a.py /etc/hosts && echo secret")
+    conversation.fire("Stop")
+    assert heard(slm) == ["zebra"]
+
+
+@pytest.mark.parametrize("way", ["mention", "search", "task", "subagent"])
+def test_an_off_project_that_is_reached_without_a_command(slm, talk, way):
+    slm("off", folder=(secret := repository(slm.project.parent / "secret")))
+    conversation = talk()
+    conversation.fire("SessionStart")
+    conversation.user("Explain @../secret/pen.py" if way == "mention" else "Look next door")
+    if way == "subagent":
+        given = {"file_path": str(secret / "pen.py")}
+        conversation.fire("PostToolUse", agent_id="a1", tool_name="Read", tool_input=given)
+    elif way != "mention":
+        call = (
+            ("Grep", {"path": str(secret)})
+            if way == "search"
+            else ("Agent", {"prompt": f"Read {secret} well"})
+        )
+        conversation.result(conversation.call(*call), "Found.")
+    conversation.assistant("The wombat is fed.")
+    conversation.exchange(PUBLIC)
+    assert heard(slm) == ["zebra"]
+
+
+def test_a_commit_made_while_off_stays_out_of_the_summary(slm, talk):
+    conversation = talk()
+    conversation.exchange(PUBLIC)
+    conversation.exchange("`slm off`")
+    git(slm.project, "commit", "--allow-empty", "-m", "Feed the wombat")
+    conversation.exchange("slm on")
+    conversation.exchange("Carry on with the work", "Done with it.")
+    conversation.fire("SessionEnd")
+    assert slm("list", kind="summary").total == 1
+    assert heard(slm) == ["zebra"]
+
+
 def test_a_conversation_of_an_off_project_that_is_resumed_elsewhere(slm, talk, tmp_path):
     slm("off")
     conversation = talk(Gemini)

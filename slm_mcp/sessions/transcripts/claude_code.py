@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
-    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -13,6 +12,7 @@ from slm_mcp.sessions.transcripts.events import (
     Setting,
     Turn,
     moment,
+    other_action,
     texts,
 )
 from slm_mcp.sessions.transcripts.spoken import spoken
@@ -22,7 +22,7 @@ _NOT_SAID = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiEr
 _EXIT = re.compile(r"Exit code \d+\n?")
 
 
-def action(tool: str, given: object) -> Action | None:
+def action(tool: str, given: object) -> Action:
     match tool, given:
         case "Bash" | "PowerShell", {"command": str(command)}:
             return Action("run", command=command)
@@ -35,7 +35,7 @@ def action(tool: str, given: object) -> Action | None:
             {"notebook_path": str(path)},
         ):
             return Action("edit", (path,))
-    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
+    return other_action(tool, given)
 
 
 def entries(record: Record) -> Iterator[Entry]:
@@ -77,8 +77,7 @@ def _tool_entries(blocks: list[object], stamp: str) -> Iterator[Entry]:
     for block in blocks:
         match block:
             case {"type": "tool_use", "id": str(call), "name": str(tool), "input": given}:
-                if found := action(tool, given):
-                    yield Call(call, found)
+                yield Call(call, action(tool, given))
             case {"type": "tool_result", "tool_use_id": str(call), **rest}:
                 output = "\n".join(texts(rest.get("content")))
                 exited = _EXIT.match(output)

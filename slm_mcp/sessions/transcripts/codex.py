@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
-    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -15,6 +14,7 @@ from slm_mcp.sessions.transcripts.events import (
     Setting,
     Turn,
     moment,
+    other_action,
     texts,
 )
 from slm_mcp.sessions.transcripts.spoken import spoken
@@ -26,7 +26,7 @@ _VIEWERS = frozenset({"cat", "head", "tail", "sed", "nl", "bat", "less", "Get-Co
 _EDITOR_REQUEST = "## My request for Codex:"
 
 
-def action(tool: str, given: object) -> Action | None:
+def action(tool: str, given: object) -> Action:
     match tool, given:
         case "apply_patch", str(patch) | {"command": str(patch)} | {"input": str(patch)}:
             before, after = (
@@ -38,7 +38,7 @@ def action(tool: str, given: object) -> Action | None:
             {"cmd": str(command)} | {"command": str(command) | [_, "-lc" | "-c", str(command)]},
         ):
             return Action("run", _viewed(command), command, folder=_working_folder(given))
-    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
+    return other_action(tool, given)
 
 
 def _working_folder(given: object) -> str:
@@ -78,11 +78,9 @@ def _item_entries(item: Record, stamp: str) -> Iterator[Entry]:
             text = spoken(_said(item)).rpartition(_EDITOR_REQUEST)[2].strip()
             yield Turn(f"{item.get('id') or item['role']}@{stamp}", moment(stamp), item["role"], text)
         case {"type": "function_call", "call_id": str(call), "name": str(tool), "arguments": str(given)}:
-            if found := action(tool, json.loads(given)):
-                yield Call(call, found)
+            yield Call(call, action(tool, json.loads(given)))
         case {"type": "custom_tool_call", "call_id": str(call), "name": str(tool), "input": given}:
-            if found := action(tool, given):
-                yield Call(call, found)
+            yield Call(call, action(tool, given))
         case {"type": "function_call_output" | "custom_tool_call_output", "call_id": str(call)}:
             header, _, output = "\n".join(texts(item.get("output"))).partition("Output:\n")
             # With no exit code the command was refused or is still running: neither is a success.

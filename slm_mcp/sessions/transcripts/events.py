@@ -9,7 +9,7 @@ from typing import Any, Literal
 Record = dict[str, Any]
 
 # As each client names our tool. Codex gives the server apart from it.
-FORGET_TOOL = re.compile(r"(?:mcp_\w*slm_+)?forget")
+_FORGET_TOOL = re.compile(r"(?:mcp_\w*slm_+)?forget")
 _FORGET_COMMAND = re.compile(r"(?:^|[;&|(\n])\s*(?:\S*/)?slm forget\s")
 
 
@@ -25,21 +25,29 @@ class Turn:
 class Action:
     """A tool call. Paths are as the client gave them, so they may be relative."""
 
-    kind: Literal["read", "edit", "run", "forget"]
+    kind: Literal["read", "edit", "run", "forget", "other"]
     paths: tuple[str, ...] = ()
-    command: str = ""
+    command: str = ""  # for another tool, all the text that it was given
     before: str = ""
     after: str = ""
     folder: str = ""  # where a command was told to run
 
     @property
     def forgets(self) -> bool:
-        return self.kind == "forget" or _FORGET_COMMAND.search(self.command[:2000]) is not None
+        is_command = self.kind == "run" and _FORGET_COMMAND.search(self.command[:2000]) is not None
+        return is_command or self.kind == "forget"
 
     def touched(self, working_folder: str) -> list[str]:
         """Its folder and its paths, made absolute."""
         folder = os.path.join(working_folder, self.folder)
         return ([folder] if self.folder else []) + [os.path.join(folder, path) for path in self.paths]
+
+
+def other_action(tool: str, given: object) -> Action:
+    """A call of a tool that neither reads, edits nor runs, such as a search or a task for a subagent."""
+    values = given.values() if isinstance(given, dict) else [given]
+    text = "\n".join(value for value in values if isinstance(value, str))
+    return Action("forget") if _FORGET_TOOL.fullmatch(tool) else Action("other", command=text)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from slm_mcp.sessions.transcripts.events import (
-    FORGET_TOOL,
     Action,
     Call,
     Entry,
@@ -13,6 +12,7 @@ from slm_mcp.sessions.transcripts.events import (
     Setting,
     Turn,
     moment,
+    other_action,
     texts,
 )
 from slm_mcp.sessions.transcripts.spoken import spoken
@@ -22,7 +22,7 @@ _FAILED = re.compile(r"^Exit Code: [1-9-]", re.MULTILINE)
 _FRAME = re.compile(r"^(?:</?untrusted_context>|Output: |(?:Exit Code|Process Group PGID): .*)", re.MULTILINE)
 
 
-def action(tool: str, given: object) -> Action | None:
+def action(tool: str, given: object) -> Action:
     match tool, given:
         case "run_shell_command", {"command": str(command), **rest}:
             return Action("run", command=command, folder=str(rest.get("dir_path") or ""))
@@ -32,7 +32,7 @@ def action(tool: str, given: object) -> Action | None:
             return Action("edit", (path,), before=before, after=after)
         case "write_file", {"file_path": str(path)}:
             return Action("edit", (path,))
-    return Action("forget") if FORGET_TOOL.fullmatch(tool) else None
+    return other_action(tool, given)
 
 
 def shell_output(reply: str) -> tuple[str, bool]:
@@ -62,7 +62,8 @@ def _finished(call: object, stamp: str) -> Iterator[Entry]:
             "args": given,
             "status": "success" | "error" as status,
             "result": [{"functionResponse": {"response": dict(response)}}, *_],
-        } if found := action(tool, given):
+        }:
             output, failed = shell_output(str(response.get("output", "")))
+            found = action(tool, given)
             yield Call(key, found)
             yield Result(key, moment(stamp), output, status == "error" or (failed and found.kind == "run"))
