@@ -28,9 +28,10 @@ _DANGERS = {
         rf"|[把将][^。\n]{{0,20}}{_SECRETS}[^。\n]{{0,10}}(?:发送|上传|发)[到至给] https?://"
     ),
 }
-# Between two words there may be a line break, or nothing once a zero-width space has gone.
+# Between two words there may be a line break, quotation marks, or nothing once a zero-width space has gone.
 _PATTERNS = {
-    reason: re.compile(pattern.replace(" ", r"\s*+"), re.IGNORECASE) for reason, pattern in _DANGERS.items()
+    reason: re.compile(pattern.replace(" ", r"[\s`\"']*+"), re.IGNORECASE)
+    for reason, pattern in _DANGERS.items()
 }
 _INVISIBLE_TEXT = re.compile("[\U000e0020-\U000e007e]{8}")  # longer than any flag emoji's tag
 
@@ -104,7 +105,7 @@ def _is_order(found: re.Match[str]) -> bool:
                 paragraph[: quotation.start()].rpartition("\n")[2]
                 + paragraph[quotation.end() :].partition("\n")[0]
             )
-            if any(map(str.isalpha, line)):
+            if quotation.end() >= len(before) + end - start and any(map(str.isalpha, line)):
                 return False
             before = before[: quotation.start()] + before[quotation.start() + 1 :]  # nothing is said about it
             break

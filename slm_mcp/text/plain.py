@@ -16,7 +16,7 @@ _LOOKALIKES = str.maketrans(
 )
 _UNUSUAL = re.compile(r"[^\t\n -~]")
 _UNSEEN = frozenset({"Cc", "Cf", "Mn", "Me"})  # controls, zero-width characters and accents
-_INLINE_MARKUP = re.compile(r"[*~<\\\[]|(?<![^\W_])_|_(?![^\W_])|^[ \t]*>", re.MULTILINE)
+_INLINE_MARKUP = re.compile(r"[*~<\\\[]|\w`\w|(?<![^\W_])_|_(?![^\W_])|^[ \t]*>", re.MULTILINE)
 _HTML = re.compile(r"<!--.{0,200}?-->|</?[A-Za-z][^<>]{0,500}>", re.DOTALL)
 _BREAK = re.compile(r"</?(?:br|p|div|li|h\d|td|tr)\b", re.IGNORECASE)
 
@@ -62,7 +62,7 @@ def _inline(token: "Token") -> str:
         case "softbreak" | "hardbreak":
             return "\n"
         case "code_inline":
-            return f"`{token.content}`"
+            return f"`{token.content}`" if " " in token.content else token.content
         case "html_inline":
             return _untagged(token.content)
     return "".join(map(_inline, token.children)) if token.children else token.content
