@@ -18,6 +18,11 @@ class Salvaged(NamedTuple):
     from_backups: int
     lost: list[str]
 
+    @property
+    def may_lack_more(self) -> bool:
+        """Whether memories may be lost beyond those named, since the log that would name them is damaged too."""
+        return {"memories", "audit"} <= set(self.damaged)
+
 
 def salvage_into(store: Store, source: Path, draft: Path, now: float) -> Salvaged:
     """Write at `draft` all that can be read of `source`, less the indexes, and fill its gaps from the backups."""
@@ -34,18 +39,23 @@ def salvage_into(store: Store, source: Path, draft: Path, now: float) -> Salvage
     if damaged:
         ledger.carry_into(store, draft)
     with plain(draft) as db, db:
-        from_backups = _fill_from_backups(store, db) if "memories" in damaged else 0
+        from_backups = (
+            _fill_from_backups(store, db, has_log="audit" not in damaged) if "memories" in damaged else 0
+        )
         salvage.mend_references(db, damaged)
         lost = audit.reconcile(db, Actor("repair", now), relink="audit" in damaged) if damaged else []
     return Salvaged(sorted(damaged), from_backups, lost)
 
 
-def _fill_from_backups(store: Store, db: Connection) -> int:
+def _fill_from_backups(store: Store, db: Connection, *, has_log: bool) -> int:
+    """Without a whole log to say what is missing, all that the latest backup has is taken to belong."""
     before = copying.count(db)
     for snapshot in snapshots.listed(store.backups) if store.backups else ():
-        if missing := audit.vanished(db):
-            with contextlib.suppress(Unreadable), plain(snapshot.path) as backup:
-                salvage.add_memories(db, salvage.memory_rows(backup, missing))
+        with contextlib.suppress(Unreadable), plain(snapshot.path) as backup:
+            missing = set(audit.vanished(db))
+            if not has_log and snapshot.reason not in (snapshots.DAMAGED, snapshots.RESTORE):
+                missing, has_log = missing | copying.ids(backup) - copying.ids(db), True
+            salvage.add_memories(db, salvage.memory_rows(backup, missing))
     return copying.count(db) - before
 
 

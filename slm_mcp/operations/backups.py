@@ -147,6 +147,7 @@ class Repaired(Reply):
     damaged: list[str]  # the tables that could be read only in part
     from_backups: int  # unreadable memories that a backup had
     lost: list[str]  # ids of those that none had
+    may_lack_more: bool  # the damage took the record of what there was, too
     degraded: list[str]
 
     def render(self) -> str:
@@ -163,6 +164,10 @@ class Repaired(Reply):
         if self.lost:
             lost = counted(len(self.lost), "memory", "memories")
             said.append(f"Lost {lost} that no backup has. `slm sync` brings back any that were synced.")
+        if self.may_lack_more:
+            said.append(
+                "The audit log is damaged too, so memories since the latest backup may be lost unnamed."
+            )
         return "\n".join(said + self.problems[:20] + [f"Note: {cause}." for cause in self.degraded])
 
     @property
@@ -193,6 +198,7 @@ def repair(
         replaced=str(rebuilt.replaced),
         problems=rebuilt.problems,
         **rebuilt.salvaged._asdict(),
+        may_lack_more=rebuilt.salvaged.may_lack_more,
         degraded=embed_everything(call),
     )
 

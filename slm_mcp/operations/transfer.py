@@ -136,9 +136,14 @@ class Exported(Reply):
     lost: list[str] = Field(
         default_factory=list
     )  # ids, of any project, that damage to the store has made unreadable
+    may_lack_more: bool = False  # the damage took the record of what there was, too
 
     @property
     def failure(self) -> str | None:
+        if self.may_lack_more:
+            return (
+                "the store is damaged, and memories since the latest backup may be missing; run `slm repair`"
+            )
         count = counted(len(self.lost), "memory", "memories")
         return f"the store is damaged, and {count} could not be read; run `slm repair`" if self.lost else None
 
@@ -161,7 +166,9 @@ def export(
     except Damaged:
         with recovery.salvaged_copy(engine.store, engine.clock()) as (copy, salvaged):
             readable = _lines(copy, project_at(copy, call.sender.folder))
-        return Exported(memories=readable, format=format, lost=salvaged.lost)
+        return Exported(
+            memories=readable, format=format, lost=salvaged.lost, may_lack_more=salvaged.may_lack_more
+        )
 
 
 def _lines(store: Store, project: Project) -> list[lines.Line]:

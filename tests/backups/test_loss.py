@@ -154,6 +154,18 @@ def test_repair_fills_the_gap_from_a_backup(slm, filled):
     assert texts(slm) == [*filled, "since the backup"]
 
 
+@pytest.mark.parametrize("share", [0.5, 0.7])
+def test_a_file_that_is_cut_short_is_filled_from_a_backup_and_says_so(slm, filled, share):
+    slm("backup")
+    slm.restart()
+    with (slm.home / "memory.db").open("rb+") as file:
+        file.truncate(int(file.seek(0, 2) * share) // BLOCK * BLOCK)
+    exported = slm("export")
+    assert (len(exported.memories), "may be missing" in exported.failure) == (len(filled), True)
+    assert "may be lost" in slm("repair").render()
+    assert (texts(slm), slm("audit").ok) == (filled, True)
+
+
 def test_whichever_block_is_wiped_repair_leaves_a_sound_store(slm, filled, tmp_path):
     sound = shutil.copy(slm.home / "memory.db", tmp_path / "sound.db")
     blocks = range(0, sound.stat().st_size, BLOCK)
