@@ -4,6 +4,7 @@ Only whole sentences are fingerprinted. Overlapping runs of words would let the 
 """
 
 import math
+import re
 from collections.abc import Container
 from dataclasses import replace
 
@@ -11,10 +12,12 @@ from slm_mcp.store import forgotten
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record, fingerprint
 from slm_mcp.store.projects import GLOBAL
-from slm_mcp.text.sentences import sentences, without, words
+from slm_mcp.text.sentences import sentences, unwrapped, without, words
 
 _LEAST_WORDS = 4  # a shorter sentence turns up by chance
-_ANYWHERE, _IN_CONVERSATION = "", "said"
+_MOST_LINES = 12  # over which a wrapped sentence is still known
+_ANYWHERE, _IN_CONVERSATION, _ALL_PROJECTS = "", "said", "all "
+_LIST_NUMBER = re.compile(r"\d+\.")
 
 
 def written_at(record: Record) -> float:
@@ -27,17 +30,27 @@ def written_at(record: Record) -> float:
 
 
 def add(
-    db: Connection, record: Record, before: float, *, everywhere: bool, spared: Container[str] = ()
+    db: Connection,
+    record: Record,
+    before: float,
+    *,
+    everywhere: bool,
+    all_projects: bool,
+    spared: Container[str],
 ) -> None:
     """Fingerprint an erased memory's sentences, less the `spared` ones, which are given as `plain` text.
 
     Unless `everywhere`, they are kept out of conversations only, and a note saved by hand may still say them.
     """
     body = body_of(record)
-    long = filter(_is_long, map(plain, body))
-    scope = _ANYWHERE if everywhere else _IN_CONVERSATION
+    own = set(body)
+    joined = [" ".join(filter(own.__contains__, lines)) for lines in unwrapped(record.text)]
+    long = filter(_is_long, map(plain, own.union(joined)))
+    scope = _ALL_PROJECTS * all_projects + (_ANYWHERE if everywhere else _IN_CONVERSATION)
     texts = [text for text in [*long, _whole(record, body)] if text not in spared]
-    forgotten.add(db, record.project, [_mark(scope, text) for text in texts], before)
+    forgotten.add(
+        db, GLOBAL if all_projects else record.project, [_mark(scope, text) for text in texts], before
+    )
 
 
 def add_cut(db: Connection, record: Record, left: str) -> None:
@@ -55,23 +68,35 @@ def screened(db: Connection, record: Record) -> Record | None:
     """The record less its forgotten sentences, or None if it has no others."""
     if not apply_in(db, record.project):
         return record
-    body, written = body_of(record), written_at(record)
-    scopes = [_ANYWHERE, *([_IN_CONVERSATION] if record.session else [])]
-    texts = {one: plain(one) for one in sentences(record.text)}
-    marks = {_mark(scope, text): text for text in texts.values() if _is_long(text) for scope in scopes}
-    cuts = {_mark(record.origin, text): text for text in texts.values()}
-    whole = [_mark(scope, _whole(record, body)) for scope in scopes]
-    if forgotten.among(db, record.project, whole, written):
+    body = body_of(record)
+    if _forgotten(db, record, [_whole(record, body)]):
         return None
-    unwanted = {marks[mark] for mark in forgotten.among(db, record.project, marks, written)}
-    unwanted |= {cuts[mark] for mark in forgotten.among(db, GLOBAL, cuts, written)}
-    if not unwanted:
+    # A heading runs into the sentence below it, so each of a sentence's lines may be its first.
+    runs = [[one] for one in sentences(record.text)]
+    runs += [
+        lines[first:] for lines in unwrapped(record.text) for first in range(len(lines) - 1)[-_MOST_LINES:]
+    ]
+    texts = [plain(" ".join(run)) for run in runs]
+    cuts = {_mark(record.origin, text): text for text in texts}
+    unwanted = _forgotten(db, record, list(filter(_is_long, texts)))
+    unwanted |= {cuts[mark] for mark in forgotten.among(db, GLOBAL, cuts, written_at(record))}
+    gone = {one for run, text in zip(runs, texts, strict=True) if text in unwanted for one in run}
+    if not gone:
         return record
-    gone = {one for one, text in texts.items() if text in unwanted}
     if gone.issuperset(body):
         return None
     text = without(record.text, gone)
     return replace(record, text=text, digest=fingerprint(text))
+
+
+def _forgotten(db: Connection, record: Record, texts: list[str]) -> set[str]:
+    """Those of the plain texts that `record` may not hold."""
+    scopes = [_ANYWHERE, *([_IN_CONVERSATION] if record.session else [])]
+    found: set[str] = set()
+    for project, prefix in ((record.project, ""), (GLOBAL, _ALL_PROJECTS)):
+        marks = {_mark(prefix + scope, text): text for text in texts for scope in scopes}
+        found |= {marks[mark] for mark in forgotten.among(db, project, marks, written_at(record))}
+    return found
 
 
 def plain(text: str) -> str:
@@ -86,7 +111,7 @@ def body_of(record: Record) -> list[str]:
     first, newline, _ = record.text.partition("\n")
     is_titled = bool(newline) and not first.endswith((".", "!", "?", "。"))
     body = sentences(record.text.removeprefix(first)) if is_titled else found
-    return [one for one in body if not one.endswith((":", "："))] or found
+    return [one for one in body if not (one.endswith((":", "：")) or _LIST_NUMBER.fullmatch(one))] or found
 
 
 def _whole(record: Record, body: list[str]) -> str:

@@ -3,6 +3,8 @@
 import contextlib
 import shutil
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from slm_hooks.errors import SlmError
@@ -11,6 +13,7 @@ from slm_mcp.lifecycle import erasure, ledger, reach, rebuilding
 from slm_mcp.store import audit, copying, jobs, memories, raw, snapshots
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store, plain
+from slm_mcp.store.memories import Record
 from slm_mcp.store.schema import Unreadable
 from slm_mcp.store.snapshots import Snapshot
 
@@ -46,6 +49,20 @@ def usable(store: Store) -> list[Snapshot]:
     """The backups that a restore chooses from by itself: not the states that earlier restores replaced."""
     passed_over = (snapshots.DAMAGED, snapshots.SALVAGED, snapshots.RESTORE)
     return [snapshot for snapshot in snapshots.listed(folder(store)) if snapshot.reason not in passed_over]
+
+
+def only_in_backups(store: Store, find: Callable[[Connection], list[Record]]) -> list[Record]:
+    """What `find` gives in any backup and the store lacks, as it does after a restore."""
+    found: dict[str, Record] = {}
+    with store.copying:
+        for snapshot in snapshots.listed(folder(store)):
+            if snapshot.reason != snapshots.DAMAGED:
+                with contextlib.suppress(Unreadable), plain(snapshot.path) as db:
+                    found |= {record.id: record for record in find(db)}
+    with store.read() as db:
+        lacking = [record for record in found.values() if not memories.is_taken(db, record.id)]
+    # Their numbers and versions are the backup's, and must point at nothing in the store.
+    return [replace(record, num=-place, replaces=None) for place, record in enumerate(lacking, 1)]
 
 
 class Schedule:

@@ -13,7 +13,8 @@ from slm_mcp.ingest.tombstones import body_of, plain
 from slm_mcp.store import keywords, links, memories, projects, reminders
 from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
-from slm_mcp.text.sentences import sentences
+from slm_mcp.text.secret_statistics import frequency
+from slm_mcp.text.sentences import sentences, words
 from slm_mcp.text.terms import is_stop_term, terms
 
 MAX_SENTENCES = 300
@@ -25,6 +26,7 @@ _LEAST_VERBATIM = 4  # words
 # The shared terms must be so rare that, were they independent, one store in this many would hold them by chance.
 _ODDS = 1000
 _LEAST_STORE = 5000  # a smaller one is judged as this size, or every word in it would seem common
+_EVERYDAY = 6  # the frequency, from 0 to 7, of "ran" and "committed"
 _REPLY_SECONDS = 600.0
 
 Terms = frozenset[str]
@@ -117,15 +119,16 @@ class Search:
         return surprise > math.log(size * _ODDS)
 
     def _in_replies(self, record: Record) -> Iterator[Repeat]:
-        """A reply echoes loosely, so one term is enough there, if nothing before had used it."""
+        """A reply echoes loosely, so one term is enough there, if it is no everyday one and is new to the store."""
         replies = self._replies(record)
         if not replies:
             return
         wanted = content(record.text)
+        telling = content(" ".join(word for word in words(record.text) if frequency(word) < _EVERYDAY))
         for prompt, reply in replies:
             first = min(prompt, record.num)
             for _, sentence, own in self._sentences(reply.num):
-                if overlap(wanted, own) or any(self._is_new(term, first) for term in wanted & own):
+                if overlap(wanted, own) or any(self._is_new(term, first) for term in telling & own):
                     yield Repeat(reply, sentence, is_echo=True)
 
     def _replies(self, record: Record) -> list[tuple[int, Record]]:

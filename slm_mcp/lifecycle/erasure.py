@@ -8,7 +8,7 @@ from pathlib import Path
 from slm_mcp.ingest import tombstones
 from slm_mcp.ingest.saving import index_terms
 from slm_mcp.lifecycle.reach import Plan, still_said
-from slm_mcp.store import audit, claims, jobs, keywords, memories, raw
+from slm_mcp.store import audit, claims, jobs, keywords, links, memories, raw
 from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.memories import Record
@@ -26,11 +26,18 @@ def keep_out(db: Connection, plan: Plan, originals: Iterable[Record], before: fl
             db,
             record,
             math.nextafter(max(tombstones.written_at(record), 0), math.inf) if before is None else before,
-            everywhere=record.num in plan.named and record.kind != "episode",
+            everywhere=_is_named_note(db, plan, record),
+            all_projects=plan.all_projects,
             spared=spared(record.project),
         )
     for record, left in plan.cuts.items():
         tombstones.add_cut(db, record, left)
+
+
+def _is_named_note(db: Connection, plan: Plan, record: Record) -> bool:
+    """A note that is named along with its turn goes as that turn's, and says nothing against one saved by hand."""
+    turns = links.targets(db, [record.num], links.DERIVED)
+    return record.kind != "episode" and record.num in plan.named and plan.named.isdisjoint(turns)
 
 
 def erase(db: Connection, actor: Actor, plan: Plan) -> None:

@@ -20,6 +20,7 @@ class Plan:
     named: set[int]  # those of them that were asked for, with their versions and duplicates
     cuts: dict[Record, str] = field(default_factory=dict)  # what is to be left of each
     copies: list[Record] = field(default_factory=list)  # they say the same, but of their own accord, and stay
+    all_projects: bool = False  # the words are to stay out of every project, future ones too
 
     @property
     def unnamed_notes(self) -> list[Record]:
@@ -46,7 +47,7 @@ def plan(db: Connection, records: Sequence[Record], projects: Collection[int] = 
     ]
     named = {version.num: version for one in [*records, *equal] for version in versions.history(db, one)}
     found = consequences(db, list(named.values()))
-    found.named = set(named)
+    found.named, found.all_projects = set(named), bool(projects)
     add_echoes(db, found, [one for one in found.erased if is_original(one)])
     return found
 
@@ -75,9 +76,12 @@ def dependents(
 
 
 def _owes_existence(db: Connection, record: Record, doomed: Collection[int]) -> bool:
-    """A note stands while any turn that states it does, and if it was saved by hand before any of them."""
+    """A note stands while any turn that states it does, and if it was saved, pinned or edited by hand."""
     if is_by_product(record):
         return True
+    others = [one for one in versions.history(db, record) if one.num != record.num]
+    if record.pinned or any(one.session is None and not is_by_product(one) for one in others):
+        return False
     sources = links.targets(db, [record.num], links.DERIVED)
     came_first = record.session is None and all(
         record.recorded < source.recorded and record.num < source.num

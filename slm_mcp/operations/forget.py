@@ -14,6 +14,7 @@ from slm_mcp.operations.entries import Entry, counted, entries
 from slm_mcp.operations.registry import Param, Reply, Tool, operation
 from slm_mcp.sessions import catching_up
 from slm_mcp.store import audit, keywords, memories, projects, synced
+from slm_mcp.store.database import Connection
 from slm_mcp.store.memories import Record
 from slm_mcp.store.schema import Unreadable
 from slm_mcp.sync import team
@@ -50,6 +51,7 @@ class Forgotten(Reply):
     receipt: Receipt | None
     preview: list[Entry] = Field(default_factory=list)
     unnamed: list[str] = Field(default_factory=list)  # the notes in a preview that were not asked for
+    to_cut: list[str] = Field(default_factory=list)  # memories that would lose the words, and stay
     to_confirm: list[str] = Field(default_factory=list)  # the ids with which to call again
 
     def render(self) -> str:
@@ -58,6 +60,7 @@ class Forgotten(Reply):
                 return "No memory holds all of those words. Nothing was erased."
             listed = [entry.line(40) for entry in self.preview]
             more = [_UNNAMED.format(", ".join(self.unnamed))] if self.unnamed else []
+            more += [f"The words would also be cut out of {_some(self.to_cut)}."] if self.to_cut else []
             return "\n".join([*listed, *more, "Nothing has been erased yet."])
         receipt = self.receipt
         holders = [
@@ -116,7 +119,7 @@ def forget(
     with store.read() as db:
         scope = projects.every(db) if all_projects else project.visible
     if query:
-        preview = entries(call, _matching(call, scope, query))
+        preview = _matching(call, scope, query)
         return Forgotten(
             erased=[],
             receipt=None,
@@ -127,9 +130,11 @@ def forget(
         raise SlmError("nothing to forget: give the ids that `recall` or `list` shows")
     with contextlib.suppress(SlmError):  # an echo that still awaits capture would be missed
         catching_up.step(call.engine)
+    backed_up = _in_backups(call, scope, ids)
     with store.write() as db:
         # An id that is erased already is no error: the call may be a retry after a crash.
-        named = [memories.require(db, scope, id) for id in ids if not memories.was_erased(db, scope, id)]
+        present = [id for id in ids if id not in backed_up and not memories.was_erased(db, scope, id)]
+        named = [memories.require(db, scope, id) for id in present] + list(backed_up.values())
         plan = reach.plan(db, named, scope if all_projects else ())
         unnamed = [note.id for note in plan.unnamed_notes]
         shared = team.files_of(db, project, plan.erased)
@@ -140,7 +145,12 @@ def forget(
     if waits:
         asked = [] if dry_run else ids + unnamed
         return Forgotten(
-            erased=[], receipt=None, preview=entries(call, plan.erased), unnamed=unnamed, to_confirm=asked
+            erased=[],
+            receipt=None,
+            preview=entries(call, plan.erased),
+            unnamed=unnamed,
+            to_confirm=asked,
+            to_cut=[record.id for record in plan.cuts],
         )
     receipt = clear(call, plan.erased, plan.copies)
     receipt.shared, receipt.cut = shared, [record.id for record in plan.cuts]
@@ -178,11 +188,28 @@ def clear(call: Call, records: Sequence[Record], copies: Sequence[Record] = ()) 
     )
 
 
-def _matching(call: Call, scope: Sequence[int], query: str) -> list[Record]:
+def _in_backups(call: Call, scope: Sequence[int], ids: list[str]) -> dict[str, Record]:
+    """The memories with these ids that only a backup has."""
+    with call.engine.store.read() as db:
+        absent = [id for id in ids if not memories.is_taken(db, id)]
+    found = (
+        backups.only_in_backups(call.engine.store, lambda db: memories.by_ids(db, absent)) if absent else []
+    )
+    return {record.id: record for record in found if record.project in scope}
+
+
+def _matching(call: Call, scope: Sequence[int], query: str) -> list[Entry]:
     """Erasure cannot be undone, so mere likeness is not enough to be offered."""
     wanted = query_terms(query)
     if not wanted:
         raise SlmError("the query holds no word to look for")
+
+    def find(db: Connection) -> list[Record]:
+        return memories.by_nums(db, keywords.holding_all(db, scope, wanted, MAX_IDS))
+
     with call.engine.store.read() as db:
-        nums = keywords.holding_all(db, scope, wanted, MAX_IDS)
-        return reach.dependents(db, memories.by_nums(db, nums))
+        stored = reach.dependents(db, find(db))
+    backed_up = entries(call, backups.only_in_backups(call.engine.store, find))
+    return entries(call, stored) + [
+        one.model_copy(update={"marks": ["only in a backup"]}) for one in backed_up
+    ]

@@ -24,6 +24,7 @@ class Synced(Reply):
     received: int
     updated: int
     erased: int
+    also_in: list[str]  # memories that only this machine has, and that hold the words of an erased one
     masked: int
     conflicts: list[list[str]]  # ids of versions that were made apart; all are kept
     unplaced: list[str]  # projects that came with no git remote to know them by
@@ -36,6 +37,8 @@ class Synced(Reply):
             f"Received {self.received:,} new, {self.updated:,} changed and {self.erased:,} erased."
         ]
         said += [f"Masked {counted(self.masked, 'secret')}."] if self.masked else []
+        if self.also_in:
+            said.append(f"Memories here still hold erased words: {', '.join(self.also_in[:_MAX_LISTED])}.")
         said += [
             f"Edited on more than one machine, and all kept: {', '.join(ids)}. See `slm history {ids[0]}`."
             for ids in self.conflicts[:_MAX_LISTED]
@@ -83,6 +86,7 @@ def sync(
         received=received.added,
         updated=received.updated,
         erased=received.erased,
+        also_in=received.also_in,
         masked=received.masked,
         conflicts=received.forks,
         unplaced=outcome.without_checkout,

@@ -23,6 +23,7 @@ class Received:
     updated: int = 0
     erased: int = 0
     masked: int = 0
+    also_in: list[str] = field(default_factory=list)  # memories that stay, and hold words that were erased
     forks: list[list[str]] = field(default_factory=list)  # versions that were made apart from each other
 
 
@@ -139,6 +140,7 @@ class Receiver:
             erasure.keep_out(db, plan, notes)
             erasure.erase(db, self._actor, plan)
             self._result.erased = sum(record.id not in added for record in plan.erased)
+            self._result.also_in = [record.id for record in plan.copies if record.id not in tree.memories]
         for id in tree.tombstones.keys() - gone:
             synced.note_erased(db, id, self._projects[tree.tombstones[id]])
             erasure.owe_copies(db, self._actor)  # a backup may have what the store lacks

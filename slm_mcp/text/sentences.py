@@ -10,6 +10,7 @@ CUT = "[forgotten]"
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 _PIECES = re.compile(f"({SENTENCE_END.pattern}|{re.escape(CUT)})")
+_TRUE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n(?=[ \t\r]*+(?:\n|[-*+#|]+ |\d+[.)] ))")
 _CUTS = re.compile(rf"{re.escape(CUT)}(?:\s*{re.escape(CUT)})+")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 
@@ -17,6 +18,11 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 def sentences(text: str) -> list[str]:
     """The sentences and lines of `text`, without the marks of earlier cuts."""
     return [piece.strip() for piece in _PIECES.split(text)[::2] if piece.strip()]
+
+
+def unwrapped(text: str) -> list[list[str]]:
+    """The `sentences` of `text` that run on over line breaks, each as its lines."""
+    return [lines for part in _TRUE_END.split(text) if "\n" in part and len(lines := sentences(part)) > 1]
 
 
 def without(text: str, unwanted: Container[str]) -> str:

@@ -257,3 +257,83 @@ def test_a_summary_that_another_machine_made_before_the_cut_is_not_taken_in(mach
     for side in (a, b):
         side("sync")
     assert is_gone(a, b)
+
+
+@pytest.mark.parametrize(("before", "after"), [(" ", "\n  "), ("\n  ", " "), ("\n  ", "\r\n  ")])
+def test_a_sentence_is_known_wherever_its_lines_break(slm, before, after):
+    file = slm.project / "CLAUDE.md"
+    file.write_text(f"# Releases\n\n- {RULE.replace(' service', before + 'service')}\n")
+    slm("import", path=str(file))
+    slm("forget", ids=[stored(slm)[0].id])
+    file.write_text(
+        f"# Later\n\n- {RULE.replace(' zanzibar', after + 'zanzibar')} Keep the changelog current.\n"
+    )
+    slm("import", path=str(file))
+    assert is_gone(slm)
+    assert ["changelog" in one.text for one in stored(slm)] == [True]
+
+
+def test_what_went_from_all_projects_stays_out_of_a_new_one(slm, tmp_path):
+    id = slm("remember", text=FACT).id
+    export = slm("export").render()
+    slm("forget", ids=[id], all_projects=True)
+    new = repository(tmp_path / "new")
+    assert slm("import", content=export, folder=new).imported == 0
+    assert is_gone(slm)
+    slm("remember", text=FACT, folder=new)
+    assert not is_gone(slm)
+
+
+@pytest.mark.parametrize("by", ["id", "query"])
+def test_a_memory_that_only_a_backup_has_can_be_forgotten(slm, by):
+    kept = slm("remember", text="The first version").id
+    slm("backup")
+    id = slm("remember", text=FACT, replaces=kept).id
+    slm("backup restore")
+    if by == "query":
+        shown = slm("forget", query="zanzibar")
+        assert (shown.to_confirm, "only in a backup" in shown.render()) == ([id], True)
+    assert slm("forget", ids=[id]).receipt.verified
+    assert is_gone(slm)
+    assert ([one.id for one in stored(slm)], slm("audit").ok) == ([kept], True)
+
+
+@pytest.mark.parametrize("change", ["pin", "edit"])
+def test_a_captured_rule_that_the_user_took_over_outlives_its_turn(slm, talk, change):
+    talk().exchange(f"Tidy up. {RULE}")
+    rule = stored(slm, "rule")[0].id
+    slm("pin", id=rule) if change == "pin" else slm("edit", id=rule, text="No releases on a Friday.")
+    reply = slm("forget", ids=[said := turn(slm, RULE)])
+    assert (reply.erased, reply.receipt.also_in, len(stored(slm, "rule"))) == ([said], [rule], 1)
+
+
+@pytest.mark.parametrize("synced_first", [False, True])
+def test_forgetting_a_turn_spares_the_rule_that_was_saved_on_another_machine(machine, talk, synced_first):
+    a, b = machine(), machine()
+    talk(on=a).exchange(f"Tidy up. {RULE}")
+    b("remember", text=RULE, kind="rule", pin=True)
+    for side in (a, b, a) if synced_first else ():
+        side("sync")
+    shown = a("forget", ids=[said := turn(a, RULE)], dry_run=True)
+    a("forget", ids=[said, *shown.unnamed])
+    for side in (a, b, a):
+        side("sync")
+    assert [[one.text for one in stored(side, pinned=True)] for side in (a, b)] == [[RULE], [RULE]]
+
+
+def test_sync_names_the_users_own_turn_that_keeps_the_words(machine, talk):
+    a, b = machine(), machine()
+    id = a("remember", text=FACT).id
+    talk(on=b).exchange(f"Is it so that the {FACT[4:]}?")
+    a("sync"), b("sync"), a("forget", ids=[id]), a("sync")
+    assert b("sync").also_in == [turn(b, "Zanzibar")]
+
+
+def test_a_preview_names_the_cuts_and_an_everyday_word_is_no_echo(slm, talk):
+    talk().exchange(
+        "Run the tests for zanzibar", "Zanzibar is ready. I ran the tests and committed the change."
+    )
+    said, reply = turn(slm, "Run"), turn(slm, "ready")
+    assert reply in slm("forget", ids=[said], dry_run=True).render()
+    slm("forget", ids=[said])
+    assert [one.text for one in stored(slm)] == ["[forgotten] I ran the tests and committed the change."]
