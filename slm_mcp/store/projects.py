@@ -186,13 +186,15 @@ def name(db: Connection, project: int) -> str | None:
 
 
 def names(db: Connection, project: int) -> list[str]:
-    """Its name, and those of the projects that it was split from."""
+    """Its name, and those of the projects that it was split from or has taken in."""
     sql = "SELECT name FROM projects WHERE num = ?1 UNION SELECT name FROM former_names WHERE project = ?1"
     return column(db, sql, project)
 
 
 def inherit_names(db: Connection, project: int, heir: int) -> None:
-    db.executemany("INSERT INTO former_names VALUES (?, ?)", [(heir, name) for name in names(db, project)])
+    db.executemany(
+        "INSERT OR IGNORE INTO former_names VALUES (?, ?)", [(heir, name) for name in names(db, project)]
+    )
 
 
 def every(db: Connection) -> list[int]:
@@ -214,6 +216,7 @@ def merge(db: Connection, project: int, into: int) -> None:
     tables = """
         SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'project'
     """
+    inherit_names(db, project, into)
     for table in column(db, tables):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (into, project))
     db.execute("DELETE FROM projects WHERE num = ?", (project,))

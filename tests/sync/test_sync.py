@@ -218,6 +218,15 @@ def test_what_is_split_from_an_excluded_project_stays_excluded(machine):
     assert sync(a).sent == 0
 
 
+@pytest.mark.parametrize("excluded", ["project", "client"])
+def test_what_is_joined_with_an_excluded_project_stays_excluded(machine, tmp_path, excluded):
+    a = machine()
+    a("config set", key="sync.exclude", value=excluded)
+    a("remember", text="private", folder=repository(tmp_path / "client"))
+    a("project join", project="client")
+    assert sync(a).sent == 0
+
+
 def test_a_split_reaches_the_other_machine(machine, tmp_path):
     a, b = machine(), machine()
     git(

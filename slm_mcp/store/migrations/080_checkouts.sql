@@ -7,7 +7,7 @@ UPDATE checkouts SET
     made = (SELECT CAST(max(recorded) * 1e9 AS INTEGER) FROM memories WHERE project = checkouts.project),
     family = iif(born IS NULL, NULL, project || ' ' || coalesce(remote, born));
 
--- The names of the projects that each was split from, by which settings still refer to it.
+-- The names of the projects that each was split from or has taken in, by which settings still refer to it.
 CREATE TABLE former_names (
     project INTEGER NOT NULL REFERENCES projects,
     name TEXT NOT NULL,
