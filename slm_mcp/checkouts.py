@@ -70,7 +70,7 @@ def _has_submodule(root: str, folder: str) -> bool:
 
 
 def plain(folder: str) -> Place:
-    return Place(Path(folder), Checkout(folder, made=_birth(folder)))
+    return Place(Path(folder), Checkout(folder, None, None, None, None, *_made_and_node(folder)))
 
 
 def repository(root: str) -> Place | None:
@@ -92,7 +92,7 @@ def _checkout(common: str) -> Checkout:
     born = os.stat(description).st_mtime_ns if os.path.exists(description) else None
     folder = os.path.dirname(common) if os.path.basename(common) == ".git" else common
     remote, written = _main_remote(_read(common, "config"))
-    return Checkout(folder, born, str(os.stat(common).st_ino), remote, written, _birth(folder))
+    return Checkout(folder, born, str(os.stat(common).st_ino), remote, written, *_made_and_node(folder))
 
 
 def read_again(known: Checkout) -> Checkout | None:
@@ -152,6 +152,12 @@ def _output(*command: str) -> str:
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return done.stdout.decode(errors="replace").strip()
+
+
+def _made_and_node(folder: str) -> tuple[int | None, str | None]:
+    """A folder's birth and inode, which a rename keeps. Folders share a clock tick, and an inode is soon reused."""
+    made = _birth(folder)
+    return made, str(os.stat(folder).st_ino) if made else None
 
 
 def _birth(folder: str) -> int | None:

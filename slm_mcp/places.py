@@ -103,12 +103,14 @@ def _is_split_off(db: Connection, part: Place, whole: Place) -> bool:
     """A submodule that has memories of its own keeps them."""
     test = projects.is_in_use if part.is_repository else projects.is_apart
     own = part.checkout
-    return test(db, own.folder) and projects.find(db, own) != projects.find(db, whole.checkout)
+    return test(db, own) and projects.find(db, own) != projects.find(db, whole.checkout)
 
 
 def _top(db: Connection, folders: tuple[str, ...]) -> str:
     """Without git: the nearest folder that is in use as a project, else the nearest with a project's marker."""
-    used = next((folder for folder in folders if projects.is_in_use(db, folder)), None)
+    used = next(
+        (folder for folder in folders if projects.is_in_use(db, checkouts.plain(folder).checkout)), None
+    )
     if used == folders[0]:
         return folders[0]
     marked = [folder for folder in folders if _is_marked(folder)]

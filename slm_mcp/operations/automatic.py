@@ -2,11 +2,13 @@
 
 import os
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel
 
 from slm_hooks.errors import SlmError
+from slm_mcp import checkouts
 from slm_mcp.lifecycle import ledger
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
@@ -14,7 +16,8 @@ from slm_mcp.operations.registry import Param, Reply, operation
 from slm_mcp.sessions.observing import Watcher
 from slm_mcp.sessions.switches import open_pause
 from slm_mcp.sessions.tracking import read_spool
-from slm_mcp.store import conversations, injections, pauses
+from slm_mcp.store import conversations, injections, pauses, projects
+from slm_mcp.store.database import Connection
 
 Which = Annotated[
     str | None, Param("Only this conversation: its id, or `last` for the one most recently active.")
@@ -63,8 +66,11 @@ def _switch(call: Call, conversation: str | None, *, off: bool) -> Switched:
                 )
             conversation = known.id
         now, root = engine.clock(), str(project.root) if project.root else None
-        if conversation is None:
-            (pauses.begin_project if off else pauses.end_project)(db, project.num, root, now)
+        if conversation is None and off:
+            pauses.begin_project(db, project.num, root, now)
+        elif conversation is None:
+            pauses.end_project(db, project.num, root, now)
+            _end_in_subfolders(db, call, now)
         elif off:
             pauses.begin_conversation(db, project.num, conversation, now)
         else:
@@ -74,6 +80,14 @@ def _switch(call: Call, conversation: str | None, *, off: bool) -> Switched:
     engine.part(Watcher).flush()
     off_in = pause.folder if pause and not off and os.path.isabs(pause.folder) else None
     return Switched(project=project.name, conversation=conversation, off=pause is not None, off_in=off_in)
+
+
+def _end_in_subfolders(db: Connection, call: Call, now: float) -> None:
+    """A folder that was switched off may since have become part of the project around it, as by a move."""
+    for folder in checkouts.enclosing(call.sender.folder) if call.sender.folder else ():
+        if call.project.root in Path(folder).parents:
+            former = projects.find(db, checkouts.plain(folder).checkout)
+            pauses.end_project(db, former or call.project.num, folder, now)
 
 
 class Injected(BaseModel):

@@ -48,8 +48,8 @@ def _bearing_on(db: Connection, candidates: list[Pause], project: int, paths: It
         # A file outside any project, such as /etc/hosts, is no reason to go by the switch of "no project".
         around.update({places.known_project(db, path) or project} - {projects.UNFILED})
     for folder in folders:
-        if repository := checkouts.repository(folder):
-            around.add(projects.find(db, repository.checkout) or project)
+        place = checkouts.repository(folder) or checkouts.plain(folder)
+        around.add(projects.find(db, place.checkout) or project)
     return [pause for pause in candidates if pause.project in around or pause.folder in folders]
 
 

@@ -14,7 +14,7 @@ UNDER = "(folder = ?1 OR substr(folder, 1, length(?1) + 1) = ?1 || '" + os.sep +
 
 
 class Checkout(NamedTuple):
-    """A repository's main working tree, or a plain folder (which has only the first and last fields)."""
+    """A repository's main working tree, or a plain folder (which has only `folder`, `made` and `node`)."""
 
     folder: str
     born: int | None = None  # nanoseconds; with the inode, this tells a repository apart through renames
@@ -22,6 +22,9 @@ class Checkout(NamedTuple):
     remote: str | None = None
     written: str | None = None  # the remote before aliases are resolved
     made: int | None = None  # when the folder was made, in nanoseconds
+    node: str | None = (
+        None  # the folder's own inode; with `made`, this tells a plain folder apart through renames
+    )
 
     def shares_remote(self, other: "Checkout") -> bool:
         return bool(self.remote) and not {self.remote, self.written}.isdisjoint({other.remote, other.written})
@@ -29,19 +32,25 @@ class Checkout(NamedTuple):
 
 _RENAMED = "folder = ?2 || substr(folder, length(?1) + 1)"
 _FIELDS = ", ".join(Checkout._fields)
+_VALUES = "?1, ?2, ?3, ?4, ?5, ?6, ?7"
 _SAME_REPOSITORY = "born = ?2 AND inode = ?3"
 _SAME_REMOTE = "(remote IN (?4, ?5) OR written IN (?4, ?5))"
-_SAME_PLACE = """folder = ?1 AND CASE
-    WHEN inode IS NULL AND ?3 IS NULL THEN true
+_SAME_FOLDER = "(inode IS NULL AND made = ?6 AND node = ?7)"
+_HOLDS_PATH = "(inode IS NOT NULL OR node IS NULL OR apart OR coalesce(?6 IN (0, made), true))"
+"""A plain folder does not once another is made there, unless it was split off: a change of branch remakes those."""
+
+_AT_FOLDER = f"({_SAME_FOLDER} OR folder = ?1 AND {_HOLDS_PATH})"
+_SAME_PLACE = f"""({_SAME_FOLDER} OR folder = ?1 AND CASE
+    WHEN inode IS NULL AND ?3 IS NULL THEN {_HOLDS_PATH}
     WHEN born IS NULL OR ?2 IS NULL THEN coalesce(?6 <= made, true)
     ELSE abs(born - ?2) < 2e9 AND remote IS ?4 AND inode != ?3
-END"""
+END)"""
 """A folder may gain or lose its git, but not be made anew. Restoring a backup keeps a repository's time, roughly."""
 
 _BEST_MATCH = f"""
     FROM checkouts WHERE {_SAME_REPOSITORY} OR {_SAME_REMOTE} OR {_SAME_PLACE}
     ORDER BY ({_SAME_REPOSITORY}) IS true DESC, ({_SAME_REMOTE} AND {_SAME_PLACE}) IS true DESC,
-             {_SAME_REMOTE} IS true DESC, apart, family IS NULL, rowid
+             {_SAME_REMOTE} IS true DESC, {_SAME_FOLDER} IS true DESC, apart, family IS NULL, rowid
 """
 
 
@@ -52,24 +61,25 @@ def find(db: Connection, checkout: Checkout) -> int | None:
 
 def recorded(db: Connection, checkout: Checkout) -> int | None:
     """The project of a checkout that is known exactly as it is now."""
-    sql = "SELECT project FROM checkouts WHERE folder = ? AND (born, inode, remote, written, made) IS (?, ?, ?, ?, ?)"
+    sql = f"SELECT project FROM checkouts WHERE folder = ?1 AND ({_FIELDS}) IS ({_VALUES})"
     project: int | None = scalar(db, sql, *checkout)
     return project
 
 
-def is_apart(db: Connection, folder: str) -> bool:
-    return bool(scalar(db, "SELECT apart FROM checkouts WHERE folder = ?", folder))
+def is_apart(db: Connection, checkout: Checkout) -> bool:
+    return any(column(db, f"SELECT apart FROM checkouts WHERE {_AT_FOLDER}", *checkout))
 
 
-def is_in_use(db: Connection, folder: str) -> bool:
+def is_in_use(db: Connection, checkout: Checkout) -> bool:
     """Whether the folder is a project for a better reason than that someone looked at it."""
-    sql = """
+    sql = f"""
         SELECT apart OR EXISTS (SELECT 1 FROM memories WHERE project = checkouts.project)
                      OR EXISTS (SELECT 1 FROM off_periods WHERE conversation = '' AND project = checkouts.project)
-                     OR EXISTS (SELECT 1 FROM checkouts other WHERE project = checkouts.project AND folder != ?1)
-        FROM checkouts WHERE folder = ?1
+                     OR EXISTS (SELECT 1 FROM checkouts other WHERE project = checkouts.project 
+                                AND folder IS NOT NULL AND rowid != checkouts.rowid)
+        FROM checkouts WHERE {_AT_FOLDER}
     """
-    return bool(scalar(db, sql, folder))
+    return any(column(db, sql, *checkout))
 
 
 def create(db: Connection, name: str) -> int:
@@ -81,45 +91,48 @@ def record(db: Connection, project: int, checkout: Checkout) -> None:
     """Note where the project is now. Its old place and old remote no longer lead to it."""
     if update(db, checkout):
         return
-    family = scalar(db, f"SELECT iif(project = ?7, family, NULL) {_BEST_MATCH}", *checkout, project)
-    apart = is_apart(db, checkout.folder) and find(db, checkout) == project
+    family = scalar(db, f"SELECT iif(project = ?8, family, NULL) {_BEST_MATCH}", *checkout, project)
+    apart = is_apart(db, checkout) and find(db, checkout) == project
+    db.execute(f"DELETE FROM checkouts WHERE born IS NULL AND {_SAME_PLACE}", checkout)
     _vacate(db, checkout.folder)
     db.execute(
         f"INSERT INTO checkouts ({_FIELDS}, project, family, apart) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?, hex(randomblob(8))), ?)",
+        f"VALUES ({_VALUES}, ?8, coalesce(?9, hex(randomblob(8))), ?10)",
         (*checkout, project, family, apart),
     )
 
 
 def update(db: Connection, checkout: Checkout) -> bool:
-    """Take in a known repository's new place and remote. False if it is not known."""
-    found = rows(
-        db, f"SELECT rowid, project, folder, remote FROM checkouts WHERE {_SAME_REPOSITORY}", *checkout[:3]
-    )
+    """Take in the new place and remote of a known repository or plain folder. False if it is not known."""
+    same = f"{_SAME_REPOSITORY} OR ?3 IS NULL AND {_SAME_FOLDER}"
+    found = rows(db, f"SELECT rowid, project, folder, remote FROM checkouts WHERE {same}", *checkout)
     for row, project, folder, remote in found[:1]:
         if folder != checkout.folder:
             _vacate(db, checkout.folder)
-            old = folder or _whereabouts_unknown(checkout.born)
-            _rename_saved_in(db, project, old, checkout.folder)
+            old = folder or _whereabouts_unknown(checkout.born or checkout.made)
+            for inside in {project, *column(db, f"SELECT project FROM checkouts WHERE {UNDER}", old)}:
+                _rename_saved_in(db, inside, old, checkout.folder)
+            _add_names(db, project, [os.path.basename(checkout.folder)])
             db.execute(f"UPDATE OR IGNORE checkouts SET {_RENAMED} WHERE {UNDER}", (old, checkout.folder))
         if remote != checkout.remote:  # a clone that sync had told it to expect
             db.execute(
                 "DELETE FROM checkouts WHERE project = ? AND remote = ? AND inode IS NULL", (project, remote)
             )
-        db.execute(f"UPDATE checkouts SET ({_FIELDS}) = (?, ?, ?, ?, ?, ?) WHERE rowid = ?", (*checkout, row))
+        db.execute(f"UPDATE checkouts SET ({_FIELDS}) = ({_VALUES}) WHERE rowid = ?8", (*checkout, row))
     return bool(found)
 
 
 def _vacate(db: Connection, folder: str) -> None:
-    """A repository that stood in the folder stays on record, since it may turn up elsewhere."""
-    db.execute("DELETE FROM checkouts WHERE folder = ? AND born IS NULL", (folder,))
-    for project, born in rows(db, "SELECT project, born FROM checkouts WHERE folder = ?", folder):
+    """What stood at the path stays on record if it could be recognised, since it may turn up elsewhere."""
+    db.execute("DELETE FROM checkouts WHERE folder = ? AND iif(inode IS NULL, node, born) IS NULL", (folder,))
+    sql = "SELECT project, coalesce(born, made) FROM checkouts WHERE folder = ?"
+    for project, born in rows(db, sql, folder):
         _rename_saved_in(db, project, folder, _whereabouts_unknown(born))
     db.execute("UPDATE checkouts SET folder = NULL WHERE folder = ?", (folder,))
 
 
 def _whereabouts_unknown(born: int | None) -> str:
-    """What stands for a lost repository's folder, so that its memories are not taken for its successor's."""
+    """What stands for a lost checkout's folder, so that its memories are not taken for its successor's."""
     return f"?{born}"
 
 
@@ -135,7 +148,7 @@ def set_apart(db: Connection, project: int, checkout: Checkout, family: str | No
     """Give a checkout to another project. With no family, nothing but `join` ever takes it back."""
     db.execute(
         f"INSERT OR REPLACE INTO checkouts ({_FIELDS}, project, family, apart) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, coalesce(?8, hex(randomblob(8))), ?8 IS NULL)",
+        f"VALUES ({_VALUES}, ?8, coalesce(?9, hex(randomblob(8))), ?9 IS NULL)",
         (*checkout, project, family),
     )
 
@@ -156,7 +169,7 @@ def drop_other_remotes(db: Connection, project: int, family: str, current: Check
     """A remote that only vanished clones still have no longer leads to the project."""
     sql = f"""
         UPDATE checkouts SET remote = NULL, written = NULL
-        WHERE project = ?7 AND family = ?8 AND {_SAME_REMOTE} IS NOT true
+        WHERE project = ?8 AND family = ?9 AND {_SAME_REMOTE} IS NOT true
     """
     db.execute(sql, (*current, project, family))
 
@@ -186,15 +199,17 @@ def name(db: Connection, project: int) -> str | None:
 
 
 def names(db: Connection, project: int) -> list[str]:
-    """Its name, and those of the projects that it was split from or has taken in."""
+    """Its name, those that its folder has had, and those of the projects that it was split from or has taken in."""
     sql = "SELECT name FROM projects WHERE num = ?1 UNION SELECT name FROM former_names WHERE project = ?1"
     return column(db, sql, project)
 
 
 def inherit_names(db: Connection, project: int, heir: int) -> None:
-    db.executemany(
-        "INSERT OR IGNORE INTO former_names VALUES (?, ?)", [(heir, name) for name in names(db, project)]
-    )
+    _add_names(db, heir, names(db, project))
+
+
+def _add_names(db: Connection, project: int, others: list[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO former_names VALUES (?, ?)", [(project, name) for name in others])
 
 
 def every(db: Connection) -> list[int]:

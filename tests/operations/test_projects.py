@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -69,6 +70,47 @@ def test_a_folder_keeps_its_memories_when_it_becomes_a_repository(slm, tmp_path)
     assert seen(slm, repository(plain)) == ["kept"]
 
 
+@pytest.mark.parametrize("first", ["old path", "new path", "subfolder"])
+@pytest.mark.parametrize("successor", ["folder", "copy", "repository"])
+def test_a_plain_folder_keeps_its_memories_through_a_rename(slm, tmp_path, first, successor):
+    (old := tmp_path / "old").joinpath("src").mkdir(parents=True)
+    slm("remember", text="kept", folder=old)
+    time.sleep(0.02)  # a file system's clock ticks that coarsely
+    new = old.rename(tmp_path / "new")
+    {"folder": os.mkdir, "copy": partial(shutil.copytree, new), "repository": repository}[successor](old)
+    seen(slm, {"old path": old, "new path": new, "subfolder": new / "src"}[first])
+    assert [seen(slm, folder) for folder in (new / "src", new, old)] == [["kept"], ["kept"], []]
+
+
+def test_a_plain_folder_that_is_renamed_and_made_a_repository_at_once(slm, tmp_path):
+    (old := tmp_path / "old").mkdir()
+    slm("remember", text="kept", folder=old)
+    new = repository(old.rename(tmp_path / "new"))
+    assert [(known.memories, known.folders) for known in slm("project list", folder=new).projects] == [
+        (1, [str(new)])
+    ]
+
+
+def test_a_repository_in_a_renamed_folder_knows_where_its_memories_were_saved(slm, tmp_path):
+    repository(tmp_path / "old" / "api").joinpath("billing").mkdir()
+    slm("remember", text="inner", folder=tmp_path / "old" / "api" / "billing")
+    seen(slm, tmp_path / "old")
+    seen(slm, new := (tmp_path / "old").rename(tmp_path / "new"))
+    slm("project split", folder_="billing", folder=new / "api")
+    assert seen(slm, new / "api" / "billing") == ["inner"]
+
+
+def test_a_split_subfolder_may_be_renamed_or_made_anew(slm):
+    (billing := slm.project / "billing").mkdir()
+    slm("remember", text="inner", folder=billing)
+    slm("project split", folder_="billing")
+    billing.rmdir()  # as a change of branch does
+    time.sleep(0.02)
+    billing.mkdir()
+    assert seen(slm, billing) == ["inner"]
+    assert (seen(slm, billing.rename(slm.project / "invoices")), seen(slm, slm.project)) == (["inner"], [])
+
+
 def test_a_repository_restored_in_place_is_recognised(slm, tmp_path):
     slm("remember", text="kept")
     shutil.copytree(slm.project.rename(tmp_path / "backup"), slm.project)
@@ -78,7 +120,7 @@ def test_a_repository_restored_in_place_is_recognised(slm, tmp_path):
 def test_projects_are_joined_on_request(slm, tmp_path):
     (before := tmp_path / "before").mkdir()
     slm("remember", text="The tapir limit is 10", folder=before)
-    after = before.rename(tmp_path / "after")
+    after = shutil.copytree(before, tmp_path / "after")
     assert seen(slm, after) == []
     with pytest.raises(SlmError, match="0 other projects"):
         slm("project join", project="befor", folder=after)

@@ -159,6 +159,23 @@ def test_off_follows_a_rename_and_a_clone_and_stays_with_the_folder(slm, tmp_pat
     assert [slm("status", folder=folder).automatic.off for folder in folders] == [True, True, False]
 
 
+@pytest.mark.parametrize("inner", ["", "folder", "repository"])
+@pytest.mark.parametrize("destination", ["beside", "into a repository"])
+def test_off_follows_a_renamed_folder_without_git(slm, talk, tmp_path, inner, destination):
+    (tmp_path / "client" / inner).mkdir(parents=True)
+    if inner == "repository":
+        repository(tmp_path / "client" / inner)
+    slm("off", folder=tmp_path / "client")
+    renamed = (tmp_path / "client").rename((tmp_path if destination == "beside" else slm.project) / "renamed")
+    conversation = talk(folder=renamed / inner)
+    conversation.exchange(PRIVATE)
+    assert slm("status", folder=renamed / inner).automatic.off
+    assert not slm("status", folder=shutil.copytree(renamed, tmp_path / "copy")).automatic.off
+    slm("on", folder=renamed)
+    conversation.exchange(PUBLIC)
+    assert heard(slm) == ["zebra"]
+
+
 def test_off_under_a_clock_that_was_ahead(slm, talk):
     slm.now = time.time() + 365 * 86400
     slm("off")

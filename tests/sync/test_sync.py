@@ -227,6 +227,14 @@ def test_what_is_joined_with_an_excluded_project_stays_excluded(machine, tmp_pat
     assert sync(a).sent == 0
 
 
+def test_a_renamed_project_is_excluded_by_its_new_name_too(machine, tmp_path):
+    a = machine()
+    (tmp_path / "draft").mkdir()
+    a("remember", text="private", folder=tmp_path / "draft")
+    a("config set", key="sync.exclude", value="client")
+    assert a("sync", folder=(tmp_path / "draft").rename(tmp_path / "client")).sent == 0
+
+
 def test_a_split_reaches_the_other_machine(machine, tmp_path):
     a, b = machine(), machine()
     git(

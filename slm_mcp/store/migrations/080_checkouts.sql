@@ -1,5 +1,6 @@
 ALTER TABLE checkouts ADD written TEXT;  -- the remote before aliases are resolved
 ALTER TABLE checkouts ADD made INTEGER;  -- when the folder was made at the latest, in nanoseconds
+ALTER TABLE checkouts ADD node TEXT;  -- the folder's own inode; with it, `made` is exact
 ALTER TABLE checkouts ADD family TEXT;  -- shared by clones that are one project only because of their remote
 ALTER TABLE checkouts ADD apart INTEGER NOT NULL DEFAULT 0;  -- a project of its own, though inside another's folder
 UPDATE checkouts SET
@@ -7,7 +8,7 @@ UPDATE checkouts SET
     made = (SELECT CAST(max(recorded) * 1e9 AS INTEGER) FROM memories WHERE project = checkouts.project),
     family = iif(born IS NULL, NULL, project || ' ' || coalesce(remote, born));
 
--- The names of the projects that each was split from or has taken in, by which settings still refer to it.
+-- Other names by which settings may refer to each project: from its splits, joins and renames.
 CREATE TABLE former_names (
     project INTEGER NOT NULL REFERENCES projects,
     name TEXT NOT NULL,
