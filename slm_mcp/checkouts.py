@@ -1,5 +1,6 @@
 """What the disk says of a folder. Git's files are read directly: it is faster, and needs no git."""
 
+import contextlib
 import ctypes
 import os
 import re
@@ -71,6 +72,15 @@ def _has_submodule(root: str, folder: str) -> bool:
 
 def plain(folder: str) -> Place:
     return Place(Path(folder), Checkout(folder, None, None, None, None, *_made_and_node(folder)))
+
+
+def is_restored(checkout: Checkout) -> bool:
+    """Whether a plain folder holds something older than itself, as after a restore or a move from another disk."""
+    if checkout.inode or not checkout.made:
+        return False
+    with contextlib.suppress(OSError), os.scandir(checkout.folder) as entries:
+        return any(entry.stat(follow_symlinks=False).st_mtime_ns < checkout.made for entry in entries)
+    return False
 
 
 def repository(root: str) -> Place | None:

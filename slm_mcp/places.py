@@ -15,6 +15,8 @@ from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.store.projects import GLOBAL, UNFILED, Checkout
 
+NO_PROJECT = "no project"
+
 # Files that stand at the top of a project.
 _MARKERS = (
     ".hg", ".jj", ".svn", ".slm", "AGENTS.md", "CLAUDE.md", "Cargo.toml", "Gemfile", "composer.json", "go.mod",
@@ -59,7 +61,7 @@ def project_at(store: Store, folder: str | None) -> Project:
         place = place_of(db, folder)
         num = projects.recorded(db, place.checkout) if place else None
     if place is None or folder is None:
-        return Project(UNFILED, "no project", None)
+        return Project(UNFILED, NO_PROJECT, None)
     if num is None:
         with store.write() as db:
             num = _register(db, Actor("slm", time.time()), place.checkout)
@@ -108,9 +110,7 @@ def _is_split_off(db: Connection, part: Place, whole: Place) -> bool:
 
 def _top(db: Connection, folders: tuple[str, ...]) -> str:
     """Without git: the nearest folder that is in use as a project, else the nearest with a project's marker."""
-    used = next(
-        (folder for folder in folders if projects.is_in_use(db, checkouts.plain(folder).checkout)), None
-    )
+    used = next((folder for folder in folders if _is_in_use(db, checkouts.plain(folder).checkout)), None)
     if used == folders[0]:
         return folders[0]
     marked = [folder for folder in folders if _is_marked(folder)]
@@ -119,6 +119,12 @@ def _top(db: Connection, folders: tuple[str, ...]) -> str:
     if below := [folder for folder in marked if len(folder) > len(used or "")]:
         return below[0]
     return used if used and not (_is_catch_all(used) or _holds_repositories(used)) else folders[0]
+
+
+def _is_in_use(db: Connection, checkout: Checkout) -> bool:
+    if projects.is_in_use(db, checkout):
+        return True
+    return projects.is_in_use(db, Checkout(checkout.folder)) and checkouts.is_restored(checkout)
 
 
 def is_collection(folder: str) -> bool:
@@ -148,6 +154,8 @@ def _register(db: Connection, actor: Actor, checkout: Checkout) -> int:
         projects.update(db, checkout)
         _regroup(db, actor, family)
     known = projects.find(db, checkout)
+    if not known and checkouts.is_restored(checkout):
+        known = projects.find(db, Checkout(checkout.folder))
     if known and checkout.made == 0:  # a folder that is gone must not take the place of what stood there
         return known
     project = known or projects.create(db, os.path.basename(checkout.folder))

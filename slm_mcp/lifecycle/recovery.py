@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from slm_hooks.errors import SlmError
-from slm_mcp.lifecycle import backups, ledger, rebuilding
+from slm_mcp.lifecycle import backups, ledger, rebuilding, regrouping
 from slm_mcp.lifecycle.rebuilding import Salvaged
 from slm_mcp.store import audit, copying, facts, integrity, jobs, snapshots
+from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Store, plain
 from slm_mcp.store.schema import Damaged, Unreadable
 
@@ -32,6 +33,8 @@ def restore(store: Store, backup: Path, now: float) -> Path | None:
             pass  # opening migrates it, and refuses one from a newer slm
         with store.exclusive():
             _carry_erasures(store, draft, now)
+            with contextlib.closing(Store(draft)) as restored, restored.write() as db:
+                regrouping.redo_splits(db, Actor("user", now))
             return _switch(store, draft, snapshots.RESTORE, now)
 
 

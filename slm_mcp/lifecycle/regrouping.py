@@ -34,12 +34,26 @@ def split(
     family: str | None = None,
     since: float = 0,
 ) -> int:
-    """A new project for `checkout`, with what was saved under `folder`. A note saved on both sides is copied."""
+    """A new project for `checkout`, with what was saved under `folder`."""
     new = projects.create(db, os.path.basename(folder))
     projects.set_apart(db, new, checkout, family)
+    pauses.inherit(db, project, new)
+    _hand_over(db, actor, project, new, folder, since)
+    return new
+
+
+def redo_splits(db: Connection, actor: Actor) -> None:
+    """A split outlives a restore, so each folder that was split off after the backup is given its memories again."""
+    for new, folder in projects.folders_apart(db):
+        former = projects.around(db, folder)
+        if former and former != new and not audit.has(db, "split", f"project {new} from %"):
+            _hand_over(db, actor, former, new, folder, 0)
+
+
+def _hand_over(db: Connection, actor: Actor, project: int, new: int, folder: str, since: float) -> None:
+    """Give `new` what `project` saved under `folder`. A note saved on both sides is copied."""
     moving.branch_off(db, folder, project, new)
     projects.inherit_names(db, project, new)
-    pauses.inherit(db, project, new)
     forgotten.inherit(db, project, new)
     own, common = moving.saved_under(db, folder, project, since)
     leaving = memories.by_nums(db, list(dict.fromkeys(own + moving.made_from(db, own))))
@@ -54,7 +68,6 @@ def split(
     _settle_keys(db, actor, new)
     audit.append(db, actor, "split", f"project {new} from {project}")
     jobs.queue(db, jobs.UPDATE_LEDGER, 0, actor.now)
-    return new
 
 
 def move(db: Connection, actor: Actor, records: Sequence[Record], project: int, at: float) -> None:

@@ -13,6 +13,7 @@ from slm_mcp.lifecycle import ledger
 from slm_mcp.operations.call import Call
 from slm_mcp.operations.entries import counted
 from slm_mcp.operations.registry import Param, Reply, operation
+from slm_mcp.places import NO_PROJECT
 from slm_mcp.sessions.observing import Watcher
 from slm_mcp.sessions.switches import open_pause
 from slm_mcp.sessions.tracking import read_spool
@@ -32,6 +33,8 @@ class Switched(Reply):
 
     def render(self) -> str:
         where = f"conversation {self.conversation}" if self.conversation else self.project
+        if where == NO_PROJECT:
+            where = "conversations outside any project"
         effect = "off: nothing is captured or injected" if self.off else "on"
         cause = f" `slm off` was run in {self.off_in}; run `slm on` there." if self.off_in else ""
         return f"Automatic memory for {where} is {effect}.{cause}"

@@ -37,6 +37,11 @@ def length(db: Connection) -> int:
     return scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'audit'") or 0
 
 
+def has(db: Connection, action: str, subject: str) -> bool:
+    """Whether the log has such an entry. `subject` is a LIKE pattern."""
+    return bool(scalar(db, "SELECT 1 FROM audit WHERE action = ? AND subject LIKE ?", action, subject))
+
+
 def latest(db: Connection, count: int) -> list[tuple[int, float, str, str, str, bytes]]:
     return rows(
         db, "SELECT seq, at, action, subject, actor, hash FROM audit ORDER BY seq DESC LIMIT ?", count

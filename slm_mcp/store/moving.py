@@ -76,7 +76,9 @@ def branch_off(db: Connection, folder: str, project: int, new: int) -> None:
     db.execute(
         f"DELETE FROM tree_notes WHERE {UNDER.replace('folder', 'root')} AND project = ?2", (folder, project)
     )
-    db.execute("INSERT INTO active_days SELECT ?, day FROM active_days WHERE project = ?", (new, project))
+    db.execute(
+        "INSERT OR IGNORE INTO active_days SELECT ?, day FROM active_days WHERE project = ?", (new, project)
+    )
 
 
 def keys_held_twice(db: Connection, project: int) -> list[str]:

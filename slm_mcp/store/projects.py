@@ -22,9 +22,7 @@ class Checkout(NamedTuple):
     remote: str | None = None
     written: str | None = None  # the remote before aliases are resolved
     made: int | None = None  # when the folder was made, in nanoseconds
-    node: str | None = (
-        None  # the folder's own inode; with `made`, this tells a plain folder apart through renames
-    )
+    node: str | None = None  # the folder's inode; with `made`, this follows a plain folder through renames
 
     def shares_remote(self, other: "Checkout") -> bool:
         return bool(self.remote) and not {self.remote, self.written}.isdisjoint({other.remote, other.written})
@@ -75,7 +73,7 @@ def is_in_use(db: Connection, checkout: Checkout) -> bool:
     sql = f"""
         SELECT apart OR EXISTS (SELECT 1 FROM memories WHERE project = checkouts.project)
                      OR EXISTS (SELECT 1 FROM off_periods WHERE conversation = '' AND project = checkouts.project)
-                     OR EXISTS (SELECT 1 FROM checkouts other WHERE project = checkouts.project 
+                     OR EXISTS (SELECT 1 FROM checkouts other WHERE project = checkouts.project
                                 AND folder IS NOT NULL AND rowid != checkouts.rowid)
         FROM checkouts WHERE {_AT_FOLDER}
     """
@@ -184,6 +182,21 @@ def end_families(db: Connection, project: int) -> None:
 
 def folders(db: Connection, project: int) -> list[str]:
     return column(db, "SELECT folder FROM checkouts WHERE project = ? AND folder IS NOT NULL", project)
+
+
+def folders_apart(db: Connection) -> list[tuple[int, str]]:
+    """The project and folder of each checkout that was split off by hand, outermost first."""
+    return rows(
+        db, "SELECT project, folder FROM checkouts WHERE apart AND folder IS NOT NULL ORDER BY folder"
+    )
+
+
+def around(db: Connection, folder: str) -> int | None:
+    """The project of the nearest checkout above `folder`, if there is one."""
+    sql = """SELECT project FROM checkouts WHERE substr(?1, 1, length(folder) + 1) = folder || ?2
+             ORDER BY length(folder) DESC LIMIT 1"""
+    project: int | None = scalar(db, sql, folder, os.sep)
+    return project
 
 
 def written_remotes(db: Connection) -> dict[str, str]:

@@ -156,8 +156,9 @@ class _Exchange:
             facts.put(db, "sync remote", fingerprint(self._settings.remote))
         known = moving.moves(db)
         moved = {id for id, arrival in self._arrivals.items() if arrival.moved > known.get(id, 0)}
-        paired = folders.Folders(db, self._tree, self._own, self._theirs, moved)
-        receiver = Receiver(db, Actor("sync", self._engine.clock()), self._tree, paired.projects)
+        actor = Actor("sync", self._engine.clock())
+        paired = folders.Folders(db, actor, self._tree, self._own, self._theirs, moved)
+        receiver = Receiver(db, actor, self._tree, paired.projects)
         self._outcome.received = receiver.receive(self._arrivals, bases)
         self._outcome.without_checkout = paired.without_checkout
         return paired

@@ -4,8 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Set
 from pathlib import Path
 
+from slm_mcp import checkouts, places
+from slm_mcp.checkouts import Place
 from slm_mcp.ingest.saving import reindex
+from slm_mcp.lifecycle import regrouping
 from slm_mcp.store import memories, projects, synced
+from slm_mcp.store.audit import Actor
 from slm_mcp.store.database import Connection, Store
 from slm_mcp.sync import layout
 from slm_mcp.sync.git import Git
@@ -18,20 +22,29 @@ def identities(store: Store, git: Git, tree: Tree) -> dict[int, Identity]:
     """Of the projects that are checked out here. Only those that the remote lacks need their history read."""
     found: dict[int, Identity] = {}
     with store.read() as db:
-        checkouts = synced.checkouts(db)
+        known = synced.checkouts(db)
+        parts = {folder: whole for _, folder in projects.folders_apart(db) if (whole := _whole_of(folder))}
         written = projects.written_remotes(db)
         placed = {project for folder, project in synced.folders(db).items() if folder in tree.folders}
-        names = {project: projects.name(db, project) or "" for project, _, _ in checkouts}
-    for project, folder, remote in checkouts:
-        if folder:
-            identity = found.setdefault(project, Identity(name=names[project]))
-            identity.remotes = list(
-                dict.fromkeys(filter(None, [*identity.remotes, remote, written.get(folder)]))
-            )
-            if project not in placed and not identity.places:
-                identity.first_commits = git.first_commits(folder)[-10:]
-                identity.places = _places(Path(folder))
+        names = {project: projects.name(db, project) or "" for project, _, _ in known}
+    for project, folder, remote in sorted(known, key=lambda checkout: checkout[1] in parts):
+        if not folder or (folder in parts and project in found):
+            continue
+        identity = found.setdefault(project, Identity(name=names[project]))
+        if whole := parts.get(folder):
+            identity.inside = Path(folder).relative_to(whole.root).as_posix()
+            folder, remote = whole.checkout.folder, whole.checkout.remote
+        identity.remotes = list(dict.fromkeys(filter(None, [*identity.remotes, remote, written.get(folder)])))
+        if project not in placed and not identity.places:
+            identity.first_commits = git.first_commits(folder)[-10:]
+            identity.places = _places(Path(folder))
     return found
+
+
+def _whole_of(folder: str) -> Place | None:
+    """The repository of which `folder` is a subfolder or a submodule."""
+    whole = checkouts.repository_around(checkouts.enclosing(folder))
+    return whole if whole and whole.root in Path(folder).parents else None
 
 
 def _places(folder: Path) -> list[str]:
@@ -46,18 +59,20 @@ class Folders:
     def __init__(
         self,
         db: Connection,
+        actor: Actor,
         tree: Tree,
         own: Mapping[int, Identity],
         theirs: Mapping[str, Identity],
         moved: Set[str],
     ) -> None:
         self._moved = moved  # ids that the remote has in another project than this machine
-        self._db, self._tree, self._own, self._theirs = db, tree, own, theirs
+        self._db, self._actor, self._tree, self._own, self._theirs = db, actor, tree, dict(own), theirs
         self.named: dict[str, int] = {}  # folders that this machine is about to add
         self.without_checkout: list[str] = []
         self.has_joined = False
         known = synced.folders(db)
-        for folder in sorted(tree.folders.keys() - layout.FIXED_FOLDERS.keys()):
+        listed = sorted(tree.folders.keys() - layout.FIXED_FOLDERS.keys())
+        for folder in sorted(listed, key=lambda folder: theirs.get(folder, Identity()).inside):
             if known.get(folder) not in own:
                 self._pair(folder, synced.folders(db).get(folder))
         self.projects = synced.folders(db) | layout.FIXED_FOLDERS
@@ -68,6 +83,8 @@ class Folders:
     def _pair(self, folder: str, waiting: int | None) -> None:
         db, identity = self._db, self._theirs.get(folder, Identity())
         project = next((num for num, own in self._own.items() if own.is_same(identity)), None)
+        if project is None and identity.inside:
+            project = self._split_alike(identity)
         if waiting is None:
             project = project or self._holder(folder) or self._create(folder, identity)
             synced.put_folder(db, folder, project)
@@ -77,10 +94,34 @@ class Folders:
             for record in memories.by_nums(db, moved):
                 reindex(db, record)
             self.has_joined = True
-        if (num := project or waiting) not in self._own:
+        if (num := project or waiting) not in self._own and not identity.inside:
             expected = {remote for other, _, remote in synced.checkouts(db) if other == num}
             for remote in set(identity.remotes) - expected:
                 synced.expect_clone(db, num or 0, redact(remote).text)
+
+    def _split_alike(self, identity: Identity) -> int | None:
+        """The project made by splitting off the folder that another machine has, if its repository is here."""
+        db, marks = self._db, identity.model_copy(update={"inside": ""})
+        paired = synced.folders(db)
+        holders = [num for num, own in self._own.items() if own.is_same(marks)]
+        holders += [
+            paired[one] for one, theirs in self._theirs.items() if one in paired and theirs.is_same(marks)
+        ]
+        new = None
+        for root in projects.folders(db, holders[0]) if holders else ():
+            if whole := checkouts.repository(root):
+                folder = str(whole.root / identity.inside)
+                part = places.part_of(whole, folder).checkout
+                former = projects.around(db, folder) or holders[0]
+                split = projects.find(db, part) if projects.is_in_use(db, part) else None
+                if split is None or split == former:
+                    split = regrouping.split(db, self._actor, former, part, folder)
+                if new and new != split:
+                    regrouping.join(db, self._actor, split, into=new)
+                new = new or split
+        if new:
+            self._own[new], self.has_joined = identity, True
+        return new
 
     def _holder(self, folder: str) -> int | None:
         """The project that has the folder's memories already, as after an export or a sync that was cut short."""
@@ -112,9 +153,10 @@ class Folders:
             own = self._own.get(project) or Identity(name=projects.name(self._db, project) or "")
             if theirs:
                 # A remote that is another project's here has left this one, as after a split.
-                taken = {
-                    remote for num, other in self._own.items() if num != project for remote in other.remotes
-                }
+                rivals = [
+                    one for num, one in self._own.items() if num != project and one.inside == theirs.inside
+                ]
+                taken = {remote for rival in rivals for remote in rival.remotes}
                 kept = [remote for remote in theirs.remotes if remote not in taken or remote in own.remotes]
                 own = theirs.model_copy(update={"remotes": list(dict.fromkeys(kept + own.remotes))[-100:]})
             if own != theirs and (theirs or layout.project_path(folder) not in self._tree.files):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from typing import Annotated, NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from slm_hooks.errors import SlmError
 from slm_mcp.ingest import lines
@@ -34,6 +34,15 @@ class Identity(BaseModel):
     remotes: Marks = []
     first_commits: Marks = []
     places: Marks = []  # fingerprints of its path
+    inside: str = Field(default="", max_length=1000, coerce_numbers_to_str=True)
+    """Its path in the repository that the marks describe, if it was split from that."""
+
+    @field_validator("inside")
+    @classmethod
+    def _stays_inside(cls, path: str) -> str:
+        if path and ({"", ".", ".."} & set(re.split(r"[/\\]", path)) or not path.isprintable()):
+            raise ValueError("it must be a path inside the repository")
+        return path
 
     def is_same(self, other: "Identity") -> bool:
         """Forks share a first commit, and strangers a path, so only the surest mark that both have counts."""
@@ -42,7 +51,8 @@ class Identity(BaseModel):
             (self.first_commits, other.first_commits),
             (self.places, other.places),
         )
-        return next((not set(own).isdisjoint(theirs) for own, theirs in pairs if own and theirs), False)
+        matches = (not set(own).isdisjoint(theirs) for own, theirs in pairs if own and theirs)
+        return self.inside == other.inside and next(matches, False)
 
 
 class Arrival(NamedTuple):

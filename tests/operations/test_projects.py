@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import time
-from functools import partial
 
 import pytest
 
@@ -71,15 +70,34 @@ def test_a_folder_keeps_its_memories_when_it_becomes_a_repository(slm, tmp_path)
 
 
 @pytest.mark.parametrize("first", ["old path", "new path", "subfolder"])
-@pytest.mark.parametrize("successor", ["folder", "copy", "repository"])
+@pytest.mark.parametrize("successor", ["folder", "repository"])
 def test_a_plain_folder_keeps_its_memories_through_a_rename(slm, tmp_path, first, successor):
     (old := tmp_path / "old").joinpath("src").mkdir(parents=True)
     slm("remember", text="kept", folder=old)
     time.sleep(0.02)  # a file system's clock ticks that coarsely
     new = old.rename(tmp_path / "new")
-    {"folder": os.mkdir, "copy": partial(shutil.copytree, new), "repository": repository}[successor](old)
+    {"folder": os.mkdir, "repository": repository}[successor](old)
     seen(slm, {"old path": old, "new path": new, "subfolder": new / "src"}[first])
     assert [seen(slm, folder) for folder in (new / "src", new, old)] == [["kept"], ["kept"], []]
+
+
+@pytest.mark.parametrize("first", ["", "src"])
+def test_a_plain_folder_restored_in_place_keeps_its_memories(slm, tmp_path, first):
+    (plain := tmp_path / "plain").joinpath("src").mkdir(parents=True)
+    slm("remember", text="kept", folder=plain)
+    time.sleep(0.02)
+    shutil.copytree(plain.rename(tmp_path / "backup"), plain)
+    assert [seen(slm, plain / first), seen(slm, plain)] == [["kept"], ["kept"]]
+
+
+def test_a_split_outlives_the_restore_of_an_earlier_backup(slm):
+    (billing := slm.project / "billing").mkdir()
+    slm("remember", text="inner", folder=billing)
+    slm("remember", text="outer")
+    slm("backup")
+    slm("project split", folder_="billing")
+    slm("backup restore")
+    assert (seen(slm, billing), seen(slm, slm.project), slm("audit").ok) == (["inner"], ["outer"], True)
 
 
 def test_a_plain_folder_that_is_renamed_and_made_a_repository_at_once(slm, tmp_path):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -254,3 +255,8 @@ def test_a_transcript_is_not_imported_before_the_spool_has_said_that_it_was_off(
     with pytest.raises(Exception, match="memory is off"):
         slm("import", path=str(conversation.path))
     assert heard(slm) == []
+
+
+def test_off_in_the_home_folder_says_that_it_leaves_projects_on(slm):
+    assert "outside any project is off" in slm("off", folder=Path.home()).render()
+    assert not slm("status").automatic.off

@@ -1,8 +1,10 @@
 import pytest
 
+from slm_hooks.errors import SlmError
 from slm_mcp.ingest import saving
 from slm_mcp.store import memories
 from slm_mcp.store.audit import Actor
+from slm_mcp.sync import layout
 from slm_mcp.text import front_matter
 from tests.sandbox import files_with, git, repository
 from tests.sessions.writers import ClaudeCode
@@ -260,6 +262,35 @@ def test_a_split_reaches_the_other_machine(machine, tmp_path):
     assert (texts(b), texts(b, folder=clone)) == (["for the first"], ["for the second"])
     assert b.texts("second", folder=clone) == texts(a, folder=second) == ["for the second"]
     assert [side("sync").sent for side in (a, b)] == [0, 0]
+
+
+@pytest.mark.parametrize("cloned", ["before", "after"])
+def test_a_split_subfolder_is_split_on_the_other_machine_too(machine, cloned):
+    a, b = machine(), machine(None)
+    origin = ("remote", "add", "origin", "https://example.invalid/team/api")
+    inner = [side.project / "services" / "billing" for side in (a, b)]
+    for folder in inner:
+        folder.mkdir(parents=True)
+    if cloned == "before":
+        git(b.project, *origin)
+    a("remember", text="outer")
+    a("remember", text="inner", folder=inner[0])
+    sync(a, b)
+    a("project split", folder_="services/billing")
+    sync(a, b)
+    if cloned == "after":
+        git(b.project, *origin)
+    b("remember", text="inner too", folder=inner[1])
+    sync(b, a, b)
+    for side, folder in zip((a, b), inner, strict=True):
+        assert (texts(side), texts(side, folder=folder)) == (["outer"], ["inner", "inner too"])
+    assert [side("sync").sent for side in (a, b)] == [0, 0]
+
+
+@pytest.mark.parametrize("path", ["../other", "/etc", "a/../..", "a\\..\\.."])
+def test_a_part_that_lies_outside_its_repository_is_refused(path):
+    with pytest.raises(SlmError, match="inside"):
+        layout.read_project(front_matter.join({"name": "api", "inside": path}, "").encode())
 
 
 @pytest.fixture
