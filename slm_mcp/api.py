@@ -5,7 +5,7 @@ import inspect
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, Self, cast
 
 from slm_hooks import link
 from slm_hooks.errors import SlmError
@@ -15,19 +15,16 @@ from slm_mcp.operations.call import Call
 from slm_mcp.operations.catalogue import CATALOGUE
 from slm_mcp.operations.registry import Operation, Reply
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result", bound=Reply)
 
-
-def _method(
+def _method[**Arguments, Result: Reply](
     function: Callable[Concatenate[Call, Arguments], Result],
-) -> Callable[Concatenate["Memory", Arguments], Result]:
+) -> Callable[Concatenate[Memory, Arguments], Result]:
     """An operation as a method, with the same signature."""
     operation = next(operation for operation in CATALOGUE.values() if operation.function is function)
     signature = inspect.signature(function)
 
     @functools.wraps(function)
-    def method(memory: "Memory", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def method(memory: Memory, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         _, *given = signature.bind(memory, *args, **kwargs).arguments.items()
         return cast(Result, memory._perform(operation, {name.rstrip("_"): value for name, value in given}))
 

@@ -20,7 +20,7 @@ def _envelope(line: bytes) -> dict[str, Any]:
     """The line as a JSON-RPC message, or empty if it is none."""
     try:
         message = json.loads(line.decode(errors="replace"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return message if isinstance(message, dict) else {}
 

@@ -159,7 +159,7 @@ def _output(*command: str) -> str:
     """What a program prints, or nothing if it cannot be run."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_ASKING_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return ""
     return done.stdout.decode(errors="replace").strip()
 

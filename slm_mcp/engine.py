@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from slm_hooks.errors import SlmError
 from slm_mcp.config import ConfigFile, Settings
@@ -23,8 +23,6 @@ from slm_mcp.retrieval.twins import Twins
 from slm_mcp.store import jobs
 from slm_mcp.store.database import Store
 from slm_mcp.store.schema import migrations_in
-
-Part = TypeVar("Part")
 
 LOAD_SECONDS = 15.0
 """How long a call waits for a model that is on disk already. It never waits for a download."""
@@ -65,7 +63,7 @@ class Engine:
     def settings(self) -> Settings:
         return self.config.settings()
 
-    def part(self, make: Callable[["Engine"], Part]) -> Part:
+    def part[Part](self, make: Callable[[Engine], Part]) -> Part:
         """The engine's one instance of a higher layer's state, made on first use. Its `close`, if any, runs at exit."""
         with self._lock:
             if make not in self._parts:

@@ -50,7 +50,7 @@ def connect(path: Path) -> apsw.Connection:
     db.set_busy_timeout(BUSY_MILLISECONDS)
     try:
         is_current = db.pragma("user_version") == _version()
-    except (apsw.NotADBError, apsw.CorruptError):
+    except apsw.NotADBError, apsw.CorruptError:
         is_current = False
     if not is_current:
         reset(db)

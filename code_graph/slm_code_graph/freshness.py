@@ -39,7 +39,7 @@ class Notifier:
         try:
             if self._inotify:
                 self._folders[self._inotify.add_watch(root + folder, self._mask)] = folder
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        except FileNotFoundError, NotADirectoryError, PermissionError:
             return
         except OSError:
             self.close()
@@ -104,7 +104,7 @@ class Tree:
                 self._check(name, folder, changed)
         return changed
 
-    def _check(self, name: str, folder: "_Folder", changed: set[str]) -> None:
+    def _check(self, name: str, folder: _Folder, changed: set[str]) -> None:
         stamp = self._folder_stamp(name, folder.rule_files)
         if stamp != folder.stamp or stamp == UNSETTLED:
             self._list(name, folder.inherited, changed)

@@ -111,7 +111,7 @@ def _manifest(parsed: Parsed, source: bytes) -> Parsed:
 
     try:
         return _with_facts(parsed, read_manifest(parsed.path, source))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return parsed._replace(problem="syntax errors")
 
 

@@ -42,7 +42,7 @@ def finish(process: subprocess.Popen[bytes], changed: list[str], removed: list[s
 
 
 def update(root: Path, database: Path, changed: list[str], removed: list[str]) -> None:
-    count = min(MAX_PROCESSES, os.cpu_count() or 1)
+    count = min(MAX_PROCESSES, os.process_cpu_count() or 1)
     with ProcessPoolExecutor(count, initializer=_prepare) as pool:
         pool.submit(int).result()  # so that the pool forks before there is a connection to inherit
         results = pool.map(partial(parse_file, root), changed, chunksize=8)

@@ -82,7 +82,7 @@ def dial(home: str, service: str, timeout: float = GREETING_SECONDS) -> Link | N
         link.send(b"%s %s\n" % (password, service.encode()))
         if link.line().strip() == proof:
             return link
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     socket.close()
     return None

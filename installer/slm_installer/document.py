@@ -5,7 +5,7 @@ import json
 from functools import reduce
 from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from slm_installer.errors import InstallError
 from slm_installer.jsonc import Json, Keys
@@ -16,8 +16,6 @@ JSON = Json()
 JSON_WITH_COMMENTS = Json(comments=True)
 JSONC = Json(comments=True, trailing_commas=True)
 TOML = Toml()
-
-Container = TypeVar("Container", dict[str, Any], list[Any])
 
 
 class Document:
@@ -50,7 +48,7 @@ class Document:
         """The value at `keys`, or None."""
         return _dig(self.data, keys)
 
-    def get(self, keys: Keys, kind: type[Container]) -> Container:
+    def get[Container: (dict[str, Any], list[Any])](self, keys: Keys, kind: type[Container]) -> Container:
         """The table or list at `keys`, empty if absent. A value of another kind is not ours to replace."""
         if keys and isinstance(keys[-1], str):
             self.get(keys[:-1], dict)
@@ -105,5 +103,5 @@ class Document:
 def _dig(data: Any, keys: Keys) -> Any:
     try:
         return reduce(getitem, keys, data)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return None

@@ -57,7 +57,7 @@ def try_server(product: Product, env: Mapping[str, str]) -> None:
         raise _failure(f"`{product.launcher} mcp`", reply or complaint)
 
 
-def _start(command: Sequence[str], env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+def _start(command: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     pipe = subprocess.PIPE
     bare = {**env, "PATH": os.defpath}  # as in an editor started from the desktop
     try:

@@ -13,7 +13,7 @@ from slm_mcp.client import Json
 class Helped(SystemExit):
     """The end of `--help`. It carries the parser, from which shell completion learns the command's options."""
 
-    def __init__(self, parser: "Parser") -> None:
+    def __init__(self, parser: Parser) -> None:
         super().__init__(0)
         self.parser = parser
 

@@ -35,7 +35,7 @@ async def arguments(request: Request) -> dict[str, Any]:
             )
     try:
         parsed = json.loads(body or b"{}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         parsed = None
     if not isinstance(parsed, dict):
         raise SlmError("the body must be one JSON object, holding the arguments")

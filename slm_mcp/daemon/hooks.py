@@ -51,7 +51,7 @@ def serve(dispatcher: Dispatcher, connection: socket.socket, reader: BinaryIO) -
     client, name, switch, size = header.decode().split()
     try:
         payload = json.loads(reader.read(min(int(size), MAX_PAYLOAD)).decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         payload = None
     answer, engine = _Answer(connection, name), dispatcher.engine
     with dispatcher.serving():

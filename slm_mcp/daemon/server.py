@@ -84,7 +84,7 @@ class Daemon:
         limit = self._settings().idle_minutes * 60
         return self._is_published(address) and not 0 < limit < self._dispatcher.idle_seconds
 
-    def _started_web(self) -> "Web":
+    def _started_web(self) -> Web:
         with self._web_lock:
             if self._web is None:
                 from slm_mcp.daemon.web import Web
@@ -114,7 +114,7 @@ class Daemon:
                 connection.sendall(self._proof.encode() + b"\n")
                 try:
                     self._serve(service.decode(), connection, reader)
-                except (OSError, Leaving):
+                except OSError, Leaving:
                     raise
                 except Exception:
                     logging.getLogger(__name__).exception("a connection failed")

@@ -71,7 +71,7 @@ def _is_gone(path: Path) -> bool:
     """A link counts as gone, since a file is imported under its own name. One that cannot be looked at does not."""
     try:
         path.lstat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return True
     except OSError:
         return False

@@ -70,7 +70,7 @@ class Reader:
                 else:
                     self._distil(llm, task, record, tally)
                 self._rubbish = 0 if llm.used else self._rubbish
-            except (Rubbish, TooLong):
+            except Rubbish, TooLong:
                 self._rubbish += 1
                 if self._rubbish % _RUBBISH_RUN == 0:
                     raise
@@ -173,7 +173,7 @@ class Reader:
         """An outage is not held against a text, but an invalid reply to it is."""
         try:
             yield
-        except (Rubbish, TooLong):
+        except Rubbish, TooLong:
             with self._engine.store.write() as db:
                 readings.fail(db, task, nums)
             raise

@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
@@ -30,8 +29,6 @@ from slm_mcp.store import token_use
 from slm_mcp.text.budget import clip, printable, shares, tokens
 from slm_mcp.text.redact import redact
 
-Shape = TypeVar("Shape", bound=BaseModel)
-
 _FILL = 0.7  # of the context: counts are estimates, and Ollama cuts a long prompt without a word
 _MESSAGE_TOKENS = 8  # a chat template's markup
 _LINE_TOKENS = 4
@@ -44,7 +41,7 @@ class Interrupted(LlmError):
 
 
 @dataclass(frozen=True)
-class Task(Generic[Shape]):
+class Task[Shape: BaseModel]:
     """A kind of question that is put to the model, about a numbered list of texts."""
 
     instruction: str
@@ -71,7 +68,7 @@ class Consultation:
         self._context = engine.settings.llm.context
         self.used = Counter[str]()  # calls, and the tokens of prompts and completions
 
-    def decide(self, task: Task[Shape], texts: Sequence[str], question: str = "") -> Shape:
+    def decide[Shape: BaseModel](self, task: Task[Shape], texts: Sequence[str], question: str = "") -> Shape:
         def prompt(budget: int) -> list[Message]:
             tail = clip(question, budget // 3)
             listed = numbered(texts, budget - tokens(task.instruction) - tokens(tail))
@@ -82,7 +79,7 @@ class Consultation:
             # Servers that cannot enforce a schema let the model wrap its object in prose or a fence.
             found, _ = json.JSONDecoder().raw_decode(reply, reply.index("{"))
             return task.shape.model_validate(found)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise Rubbish(
                 "the LLM's reply is invalid: it is not the JSON that was asked for; try a stronger llm.model"
             ) from None

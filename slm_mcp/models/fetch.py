@@ -51,7 +51,7 @@ def read_card(folder: Path) -> Card | None:
     try:
         card = Card(**json.loads((folder / CARD).read_bytes()))
         whole = all((folder / file).stat().st_size == size for file, size in card.sizes.items())
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
     return card if whole else None
 

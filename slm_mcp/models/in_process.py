@@ -87,5 +87,5 @@ def _pretrained(kind: Any, name: str, **options: Any) -> Any:
     """From the cache if it is there, since transformers would otherwise ask the hub at every start."""
     try:
         return kind.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return kind.from_pretrained(name, trust_remote_code=False, **options)

@@ -6,11 +6,8 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from slm_mcp.models.fetch import ModelError, Progress
-
-Model = TypeVar("Model")
 
 RETRY_SECONDS = 60.0
 
@@ -21,7 +18,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HF_HOME") or caches / "huggingface").expanduser() / "assets" / "slm"
 
 
-class Loading(Generic[Model]):
+class Loading[Model]:
     """One attempt to load one model."""
 
     def __init__(self, load: Callable[[Progress], Model], then: Callable[[], None]) -> None:

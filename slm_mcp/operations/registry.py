@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -91,7 +91,7 @@ def _as_list(value: Any) -> Any:
             if value.lstrip().startswith("[")
             else [part.strip() for part in value.split(",") if part.strip()]
         )
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return value
 
 
@@ -195,10 +195,9 @@ def _is_list(annotation: Any) -> bool:
 
 
 OPERATIONS: dict[str, Operation] = {}
-Function = TypeVar("Function", bound=Callable[..., Reply])
 
 
-def operation(
+def operation[Function: Callable[..., Reply]](
     name: str, *, example: str, tool: Tool | None = None, bulk: bool = False
 ) -> Callable[[Function], Function]:
     """Register a function of a `Call` and annotated parameters. It must be safe to repeat, since clients retry.

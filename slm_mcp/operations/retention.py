@@ -3,7 +3,6 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeVar
 
 from pydantic import BaseModel
 
@@ -22,8 +21,6 @@ _FORECAST_DAYS = range(0, 721, 30)
 _FORECAST_SAMPLE = 1000
 _FAINTEST = 5
 _CONVERSATION = ("episode", "summary")
-
-Key = TypeVar("Key")
 
 
 class Filled(BaseModel):
@@ -72,7 +69,7 @@ def _alike(worn: Iterable[Wear]) -> Counter[Wear]:
     )
 
 
-def _tally(counted: Iterable[tuple[Key, int]]) -> Counter[Key]:
+def _tally[Key](counted: Iterable[tuple[Key, int]]) -> Counter[Key]:
     total: Counter[Key] = Counter()
     for key, count in counted:
         total[key] += count

@@ -48,7 +48,8 @@ def of_peak(scores: Floats) -> Floats:
 
 def take(values: NDArray[Any], rows: Rows, missing: float = 0) -> NDArray[Any]:
     """`values[rows]`, where row -1 stands for no row."""
-    return np.where(rows >= 0, values[rows], missing)
+    taken: NDArray[Any] = np.where(rows >= 0, values[rows], missing)
+    return taken
 
 
 def softmax(scores: Floats) -> Floats:
@@ -65,7 +66,8 @@ def unit(vectors: Floats) -> Floats:
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
     """Ascending. This and `middle` are for short arrays, where numpy's own spend most of their time on options."""
     ordered = np.sort(values)
-    return ordered[run_starts(ordered)]
+    firsts: NDArray[Any] = ordered[run_starts(ordered)]
+    return firsts
 
 
 def middle(values: NDArray[Any]) -> float:

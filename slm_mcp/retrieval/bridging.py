@@ -27,7 +27,7 @@ def chain(candidates: Candidates, leading: Mapping[int, Record]) -> list[int]:
         return []
     matches = candidates.pool.matches
     weights = matches.rarities * (matches.holders > 0)
-    weights /= max(weights.sum(), TINY)
+    weights /= max(float(weights.sum()), TINY)
     found = _chains(candidates, leading, weights)
     covered, near, far = max(found, key=lambda chain: chain[0], default=(0, 0, 0))
     if covered >= candidates.held[first] @ weights + _GAIN:

@@ -48,7 +48,7 @@ def signals(ranking: Ranking, position: int = 0) -> Signals:
     columns, matches, question = candidates.columns, candidates.pool.matches, candidates.question
     shares = softmax(ranking.learned)
     leading = ranking.order[:5]
-    unknown = matches.rarities[matches.holders == 0].sum() / max(matches.rarities.sum(), TINY)
+    unknown = matches.rarities[matches.holders == 0].sum() / max(float(matches.rarities.sum()), TINY)
     found = {name: columns[name][place] for name in _OF_THE_HIT} | {
         "share": shares[place],
         "leading_share": shares[leading].sum(),

@@ -42,7 +42,7 @@ def describe(
     manner = np.frombuffer(b"".join([*manners, _NO_WORDING[0]]), np.uint8).reshape(-1, len(MANNERS))
     own, earlier, later = (np.where(r >= 0, read.searchsorted(r), -1) for r in (rows, before, after))
 
-    weights = pool.matches.rarities / max(pool.matches.rarities.sum(), TINY)
+    weights = pool.matches.rarities / max(float(pool.matches.rarities.sum()), TINY)
     coverage = cover(question.terms[: len(weights)], weights, list(texts), "related words" not in without)
     passages, first_cosine, mean_cosine = semantic.best_passages(index, pool.nearness, rows)
     vectors = index.space.centred(passages) if len(pool.nearness.passages) else np.zeros((len(rows), 1))
@@ -108,7 +108,7 @@ def _channels(index: Index, pool: Pool) -> Columns:
     return columns | {
         "rrf": of_peak(pool.rrf),
         "keyword": of_peak(keyword),
-        "keyword_of_ideal": keyword / max(pool.matches.rarities.sum(), TINY),
+        "keyword_of_ideal": keyword / max(float(pool.matches.rarities.sum()), TINY),
         "cosine": cosine,
         "cosine_trusted": of_peak(cosine) * pool.trust,
         "cosine_deviations": cosine / pool.nearness.spread / 4,

@@ -124,7 +124,7 @@ def _literal(
     index: Index, db: Connection, question: Question, matches: keyword.Matches, running: set[str]
 ) -> dict[str, Floats]:
     """The signals that need no vector, and zeros for the rest."""
-    nothing = np.zeros(len(index), np.float32)
+    nothing: Floats = np.zeros(len(index), np.float32)
     signals = dict.fromkeys(("named", "spoken", "hopped", "spreading", "consolidated", "hopfield"), nothing)
     signals["keyword"] = keyword.scores(index, matches)
     signals["event"] = keyword.group_scores(index, matches, "event") if "consolidated" in running else nothing

@@ -179,7 +179,7 @@ class Index:
             first[row], counts[row] = -1, 0
 
 
-def _read_ahead(store: Store, nums: NDArray[np.int64], model: str) -> Generator[vectors.Stack, None, None]:
+def _read_ahead(store: Store, nums: NDArray[np.int64], model: str) -> Generator[vectors.Stack]:
     """SQLite reads the next on another core while this one is put in place.
 
     The snapshot is its own. Whatever is newer in it is among the changes that the next use reads again.

@@ -66,14 +66,14 @@ class Ranking:
         score = min(max((hit.score for hit in [*links, *later.values()]), default=0), hits[0].score)
         return [hits[0], *(replace(link, score=score) for link in links), *later.values()]
 
-    def quoted_first(self) -> "Ranking":
+    def quoted_first(self) -> Ranking:
         if not (quoted := self.candidates.quoted):
             return self
         scores = self.scores.copy()
         scores[quoted] = scores.max() + 0.1 * np.exp(scores[quoted] - scores[quoted].max()) + 0.1
         return self.rescored(scores)
 
-    def rescored(self, scores: Floats) -> "Ranking":
+    def rescored(self, scores: Floats) -> Ranking:
         return replace(self, scores=scores, order=self.order[np.argsort(-scores[self.order], kind="stable")])
 
 

@@ -64,7 +64,9 @@ class Twins:
             weights = rarity(np.bincount(which, minlength=len(own)) - 1, len(notes.slots))
             slots, entries, shared = np.unique(holders, return_inverse=True, return_counts=True)
             sizes = notes.ends.view[slots + 1] - notes.ends.view[slots]
-            scores = np.sqrt(np.bincount(entries, weights[which]) / max(weights.sum(), TINY) * shared / sizes)
+            scores = np.sqrt(
+                np.bincount(entries, weights[which]) / max(float(weights.sum()), TINY) * shared / sizes
+            )
             found: list[int] = notes.nums.view[
                 slots[best(scores * (scores > _LEAST) * (slots != slot), count)]
             ].tolist()

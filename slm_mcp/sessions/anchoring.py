@@ -210,5 +210,5 @@ class Linker:
                 link(self._engine, view, records)
         except NotReady:
             raise
-        except (SlmError, OSError):  # a tree that cannot be indexed must not keep notes from being saved
+        except SlmError, OSError:  # a tree that cannot be indexed must not keep notes from being saved
             return

@@ -51,5 +51,5 @@ def window_ports(codex_home: Path) -> dict[str, int | None] | None:
         with unix_connect(path, compression=None, open_timeout=_SECONDS, close_timeout=0.1) as server:
             call("initialize", clientInfo={"name": "slm", "version": VERSION})
             return {conversation: port(conversation) for conversation in call("thread/loaded/list")["data"]}
-    except (OSError, WebSocketException, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, WebSocketException, ValueError, LookupError, TypeError, AttributeError:
         return None

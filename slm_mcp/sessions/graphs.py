@@ -32,7 +32,7 @@ class NotReady(SlmError):
 
 @dataclass
 class _Open:
-    graph: "CodeGraph"
+    graph: CodeGraph
     users: int = 0
     wants_vectors: bool = False  # set by the first search, so that nobody else pays for embedding
     awaiting: list[int] = field(default_factory=list)
@@ -94,7 +94,7 @@ class Graphs:
             with self._lock:
                 opened.users -= 1
 
-    def _create(self, root: Path) -> "CodeGraph":
+    def _create(self, root: Path) -> CodeGraph:
         from slm_code_graph.graph import CodeGraph  # most daemons never need the resolver
 
         for marker in self._folder.glob("*/root"):

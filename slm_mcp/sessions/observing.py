@@ -67,7 +67,7 @@ def _masked(seen: Observation) -> Observation:
 @dataclass
 class _Watch:
     project: int
-    events: "FileEvents"
+    events: FileEvents
     open: dict[str, float] = field(default_factory=dict)  # conversations, and when each last spoke
 
 

@@ -127,7 +127,7 @@ def _commits(folder: str, since: float, until: float, off: list[Pause]) -> list[
         done = subprocess.run(
             command, cwd=place.root, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return []
     made = _REFLOG_COMMIT.findall(done.stdout.decode(errors="replace"))
     return [

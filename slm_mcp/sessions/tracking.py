@@ -106,7 +106,7 @@ def _take(engine: Engine, path: str) -> None:
         with open(taken, encoding="utf-8") as file:
             client, name, switch, pointer = json.load(file)
         event = event_from(client, name, pointer, off=switch == "off")
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         event = None
     if event:
         event = engine.part(Launches).resolve(event, spooled=os.path.getmtime(taken))

@@ -23,7 +23,7 @@ class Stated(NamedTuple):
     denied: bool
     is_change: bool
 
-    def contradicts(self, other: "Stated") -> bool:
+    def contradicts(self, other: Stated) -> bool:
         if self.value == other.value:
             return self.denied != other.denied
         return not (self.denied or other.denied)

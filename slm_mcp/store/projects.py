@@ -24,7 +24,7 @@ class Checkout(NamedTuple):
     made: int | None = None  # when the folder was made, in nanoseconds
     node: str | None = None  # the folder's inode; with `made`, this follows a plain folder through renames
 
-    def shares_remote(self, other: "Checkout") -> bool:
+    def shares_remote(self, other: Checkout) -> bool:
         return bool(self.remote) and not {self.remote, self.written}.isdisjoint({other.remote, other.written})
 
 

@@ -87,7 +87,7 @@ def is_sound(path: Path) -> bool:
     try:
         with contextlib.closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
             _check(db)
-    except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError):
+    except apsw.CorruptError, apsw.NotADBError, apsw.SQLError:
         return False
     return True
 
@@ -138,5 +138,5 @@ def _rows(path: Path, columns: str) -> set[object]:
     try:
         with contextlib.closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as db:
             return set(db.execute(f"SELECT {columns} FROM memories"))
-    except (apsw.CorruptError, apsw.NotADBError, apsw.SQLError):
+    except apsw.CorruptError, apsw.NotADBError, apsw.SQLError:
         return set()

@@ -59,7 +59,7 @@ class _Earlier(NamedTuple):
     words: bytes
 
 
-def add(db: Connection, record: "Record", terms: Sequence[str]) -> None:
+def add(db: Connection, record: Record, terms: Sequence[str]) -> None:
     described = _describe(record, terms)
     earlier = _earlier(db, record)
     if not earlier:
@@ -71,16 +71,16 @@ def add(db: Connection, record: "Record", terms: Sequence[str]) -> None:
     db.execute("INSERT INTO traits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (record.num, *position, *described))
 
 
-def renew(db: Connection, record: "Record", terms: Sequence[str]) -> None:
+def renew(db: Connection, record: Record, terms: Sequence[str]) -> None:
     """After a change of text. The memory keeps its place."""
     sql = "UPDATE traits SET told_start = ?, told_end = ?, manner = ?, words = ? WHERE memory = ?"
     db.execute(sql, (*_describe(record, terms), record.num))
 
 
-def _describe(record: "Record", terms: Sequence[str]) -> tuple[float, float, bytes, bytes]:
+def _describe(record: Record, terms: Sequence[str]) -> tuple[float, float, bytes, bytes]:
     try:
         told = periods(record.text[:_DATED_CHARACTERS], datetime.fromtimestamp(record.at, UTC).astimezone())
-    except (OSError, OverflowError):  # Windows has no local time before 1970
+    except OSError, OverflowError:  # Windows has no local time before 1970
         told = []
     # "Today" adds nothing to the memory's own time.
     start, end, _ = next((period for period in told if not period.start <= record.at < period.end), (0, 0, 0))
@@ -88,7 +88,7 @@ def _describe(record: "Record", terms: Sequence[str]) -> tuple[float, float, byt
     return float(start), float(end), manner(record.text), words.tobytes()
 
 
-def _earlier(db: Connection, record: "Record") -> list[_Earlier]:
+def _earlier(db: Connection, record: Record) -> list[_Earlier]:
     """The few memories that lead up to this one, latest first."""
     chosen = "SELECT num, at, event, thread, place, manner, words FROM traits JOIN"
     if record.kind == "episode" and record.session:
@@ -104,7 +104,7 @@ def _earlier(db: Connection, record: "Record") -> list[_Earlier]:
     return [_Earlier(*row) for row in found]
 
 
-def _opens_event(record: "Record", words: bytes, earlier: list[_Earlier]) -> bool:
+def _opens_event(record: Record, words: bytes, earlier: list[_Earlier]) -> bool:
     """A pause or a change of topic starts an event, but a reply stays with what it replies to."""
     last = earlier[0]
     if abs(record.at - last.at) > _EVENT_PAUSE or last.place + 1 >= LONGEST_EVENT:
@@ -159,7 +159,7 @@ def note_words(
     return rows(db, sql, each(projects), *([] if nums is None else [each(nums)]))
 
 
-def conversation(db: Connection, record: "Record") -> list[tuple[int, int]]:
+def conversation(db: Connection, record: Record) -> list[tuple[int, int]]:
     """The number and event of each active turn of the record's conversation, in order."""
     sql = """SELECT num, event FROM memories JOIN traits ON memory = num
              WHERE project = ? AND session = ? AND kind = 'episode' AND (status = 'active' OR num = ?)

@@ -79,7 +79,10 @@ def stacks(db: Connection, memories: Iterable[int], model: str) -> Iterator[Stac
             if nums:
                 passages = integers(counts)
                 yield Stack(
-                    integers(nums), passages, bits, _decoded(db, model, bits, header, data, passages.sum())
+                    integers(nums),
+                    passages,
+                    bits,
+                    _decoded(db, model, bits, header, data, int(passages.sum())),
                 )
 
 

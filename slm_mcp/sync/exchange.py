@@ -8,7 +8,6 @@ import contextlib
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from slm_hooks.errors import SlmError
 from slm_mcp.config import SyncSettings
@@ -25,8 +24,6 @@ from slm_mcp.sync.git import Clone, Git, Overtaken
 from slm_mcp.sync.layout import Arrival, Tree
 from slm_mcp.sync.receiving import Received, Receiver
 from slm_mcp.text.redact import redact
-
-Parsed = TypeVar("Parsed")
 
 _ATTEMPTS = 4
 _MAX_READ = 1 << 30
@@ -130,7 +127,9 @@ class _Exchange:
         described = {folder: layout.project_path(folder) for folder in tree.folders}
         self._theirs = self._parsed(described, lambda _, data: layout.read_project(data))
 
-    def _parsed(self, paths: Mapping[str, str], parse: Callable[[str, bytes], Parsed]) -> dict[str, Parsed]:
+    def _parsed[Parsed](
+        self, paths: Mapping[str, str], parse: Callable[[str, bytes], Parsed]
+    ) -> dict[str, Parsed]:
         """A file that cannot be read is reported, and stays in the remote as it is."""
         files = {name: file for name, path in paths.items() if (file := self._tree.files.get(path))}
         for name in [

@@ -93,7 +93,7 @@ def merged_text(own: str, theirs: str) -> str:
 
 
 def _common_start(one: str, other: str) -> str:
-    return one[: sum(itertools.takewhile(bool, map(str.__eq__, one, other)))]
+    return one[: sum(itertools.takewhile(bool, map(str.__eq__, one, other, strict=False)))]
 
 
 def _is_cut_from(text: str, whole: str) -> bool:

@@ -73,7 +73,7 @@ class Git:
             raise _failure(command, stderr.read_text(encoding="utf-8", errors="replace"))
         return stdout.read_bytes()
 
-    def _wait(self, process: "subprocess.Popen[bytes]", command: str) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], command: str) -> None:
         try:
             process.wait(self._timeout)
         except subprocess.TimeoutExpired:

@@ -44,7 +44,7 @@ class Identity(BaseModel):
             raise ValueError("it must be a path inside the repository")
         return path
 
-    def is_same(self, other: "Identity") -> bool:
+    def is_same(self, other: Identity) -> bool:
         """Forks share a first commit, and strangers a path, so only the surest mark that both have counts."""
         pairs = (
             (self.remotes, other.remotes),

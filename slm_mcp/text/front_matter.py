@@ -48,7 +48,7 @@ def _value(written: str) -> Any:
     written = written.strip()
     try:
         return json.loads(written)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if written.startswith("[") and written.endswith("]"):
             return [item.strip().strip("\"'") for item in written[1:-1].split(",")]
         return written[1:-1] if written[:1] == written[-1:] == "'" else written

@@ -47,7 +47,7 @@ def _spelled(text: str) -> datetime:
                 (_DEFAULTS[0], not year_first),
             )
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"{text[:60]!r} is not a time; write it like 2025-03-31T14:00+01:00") from None
     if one != other:
         raise ValueError(f"{text!r} lacks its day, month or year; write it like 2025-03-31")

@@ -40,7 +40,7 @@ def readings(text: str) -> Iterator[str]:
 
 
 @functools.cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt().enable("strikethrough")
@@ -57,7 +57,7 @@ def _blocks(markdown: str) -> Iterator[str]:
             yield token.content
 
 
-def _inline(token: "Token") -> str:
+def _inline(token: Token) -> str:
     match token.type:
         case "softbreak" | "hardbreak":
             return "\n"

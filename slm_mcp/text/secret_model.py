@@ -54,7 +54,7 @@ def log_odds(features: Iterable[str]) -> float:
     sums = _LANES.unpack(sum(map(embeddings.__getitem__, known)).to_bytes(_LANES.size, "little"))
     zero = ZERO * len(known)
     hidden = [total - zero if total > zero else 0 for total in sums]
-    return bias + float(sum(map(mul, hidden, output)))
+    return bias + float(sum(map(mul, hidden, output, strict=False)))
 
 
 def is_secret(features: Iterable[str]) -> bool:

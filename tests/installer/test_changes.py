@@ -118,7 +118,7 @@ def test_empty_files_and_tables_come_back(editors, product, content):
         (b'{"hooks": []}', "hooks is not an object"),
         (b'{"hooks": {"Stop": {}}}', "hooks.Stop is not a list"),
         (b'{"permissions": "all"}', "permissions is not an object"),
-        pytest.param(b"[" * 200_000, "recursion", id="deep"),
+        pytest.param(b"[" * 200_000, "decoding a JSON array", id="deep"),
     ],
 )
 def test_nothing_is_written_when_a_file_cannot_be_understood(claude, product, tmp_path, content, cause):

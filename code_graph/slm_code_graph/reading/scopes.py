@@ -1,7 +1,5 @@
 """Lexical scopes, and which assignments can reach a use."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field

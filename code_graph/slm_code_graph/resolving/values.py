@@ -1,7 +1,5 @@
 """What an expression may stand for. No values at all means that nothing is known."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
 from typing import Final, NamedTuple

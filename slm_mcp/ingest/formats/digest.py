@@ -57,7 +57,7 @@ def read(source: Source) -> Findings:
             return
         try:
             fields = json.loads(line.rstrip().removeprefix(_OPEN).removesuffix(_CLOSE))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             yield Found(number, SlmError("the comment is no longer JSON; export it again"))
         else:
             yield Found(number, {"text": "\n".join(body)} | fields)

@@ -36,7 +36,7 @@ def read_openmemory(source: Source) -> Findings:
         with zipfile.ZipFile(source.file) as archive:
             [name] = (name for name in archive.namelist() if PureWindowsPath(name).name == _OPENMEMORY_MEMBER)
             return _read_gzipped(archive.open(name))
-    except (ValueError, OSError, RuntimeError, zipfile.BadZipFile):
+    except ValueError, OSError, RuntimeError, zipfile.BadZipFile:
         raise SlmError("it is a zip file, but not a whole OpenMemory export; unpack it first") from None
 
 
@@ -50,7 +50,7 @@ def _read_gzipped(file: IO[bytes]) -> Findings:
     try:
         with gzip.open(file) as unpacked:
             text = decoded(unpacked.read(MAX_WHOLE + 1), MAX_WHOLE)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise SlmError("it is damaged or cut short; export or copy it again") from None
     return read(Source(io.BytesIO(text.encode())))
 

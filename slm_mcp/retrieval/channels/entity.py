@@ -29,7 +29,7 @@ def named(index: Index, db: Connection, asked: Sequence[Entity]) -> Floats:
     shares = np.zeros(len(index), np.float32)
     found = [mentions(index, db, entity) for entity in asked]
     weights = rarity(np.array([len(rows) for rows in found]), len(index))
-    for rows, weight in zip(found, weights / max(weights.sum(), 1e-6), strict=True):
+    for rows, weight in zip(found, weights / max(float(weights.sum()), 1e-6), strict=True):
         shares[rows] += weight
     return shares
 

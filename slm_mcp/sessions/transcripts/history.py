@@ -16,7 +16,7 @@ class ClientFolders(NamedTuple):
     gemini: Path
 
     @classmethod
-    def under(cls, home: Path, variables: Mapping[str, str]) -> "ClientFolders":
+    def under(cls, home: Path, variables: Mapping[str, str]) -> ClientFolders:
         claude_code, codex, gemini = (variables.get(name) for name in CLIENT_VARIABLES)
         return cls(
             Path(claude_code or home / ".claude"),
@@ -43,7 +43,7 @@ def _held_in(path: Path) -> str:
         if identity is None or identity[1].delegated:
             return ""
         return identity[1].folder or (path.parents[1] / ".project_root").read_text(encoding="utf-8").strip()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
 
 

@@ -105,7 +105,7 @@ def _record(line: bytes) -> Record | None:
     text = line.decode("utf-8-sig", "replace")
     try:
         record = {} if text.isspace() else json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict) else None
 
@@ -116,6 +116,6 @@ def _entries(line: bytes, client: str) -> list[Entry] | None:
         return None
     try:
         return list(FORMATS[client].entries(record))
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
+    except ValueError, KeyError, TypeError, AttributeError, OverflowError:
         # Clients change their formats without notice, and one odd record must not stop the rest.
         return None
