@@ -14,6 +14,7 @@ from huggingface_hub import snapshot_download
 
 from benchmarks.speed.corpus import Corpus
 from benchmarks.speed.stdio import Session
+from slm_mcp.models.download import configure_hub
 
 PEER_SIDE = str(Path(__file__).with_name("peer_side.py"))
 OWN_INTERFACE = 1_000
@@ -133,6 +134,7 @@ class Installed:
     def empty_home(self, home: Path) -> Path:
         shutil.rmtree(home, ignore_errors=True)
         (folder := home / self.peer.model_folder).mkdir(parents=True)
+        configure_hub()
         model = snapshot_download(
             "Xenova/all-MiniLM-L6-v2", allow_patterns=["*.json", "*.txt", "onnx/model.onnx"]
         )

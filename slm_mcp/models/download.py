@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError
 from tqdm import tqdm
 
@@ -16,6 +16,7 @@ from slm_mcp.models.fetch import ModelError
 WEIGHTS = "model.safetensors"
 REQUIRED = ("config.json", "tokenizer.json", WEIGHTS)
 SETTINGS = ("*.json", "*/model.safetensors")  # the latter are the small heads that follow some encoders
+_LONGEST_WAIT = 86_400  # seconds
 
 # Revision and SHA-256 of the weights, for the models that the ranker was measured with.
 PINNED = {
@@ -58,6 +59,13 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def configure_hub() -> None:
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # it would tell the hub which assistant is running
+    # A timeout of years, as set for a mirror, overflows in the HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_WAIT)
+
+
 def download(name: str, afresh: bool) -> Path:
     """The folder that holds the files of the hub model `name`."""
     revision, _ = PINNED.get(name, (None, None))
@@ -67,6 +75,7 @@ def download(name: str, afresh: bool) -> Path:
                 hf_hub_download(name, file, revision=revision, local_files_only=True) for file in REQUIRED
             ]
             return Path(paths[0]).parent
+    configure_hub()
     try:
         weights = hf_hub_download(
             name, WEIGHTS, revision=revision, force_download=afresh, tqdm_class=_Reporter

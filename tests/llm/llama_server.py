@@ -14,6 +14,7 @@ import numpy as np
 import safetensors
 from huggingface_hub import snapshot_download
 
+from slm_mcp.models.download import configure_hub
 from slm_mcp.models.loader import cache_folder
 from tests.sandbox import eventually
 
@@ -26,6 +27,7 @@ def converted(name):
     """The model as an 8-bit GGUF file, made once."""
     target = cache_folder() / f"{Path(name).name}.gguf"
     if not target.exists():
+        configure_hub()
         source = Path(snapshot_download(name, allow_patterns=["*.json", "model.safetensors"]))
         config = json.loads((source / "config.json").read_bytes())
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,9 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +93,24 @@ def test_no_network_and_no_cache_is_a_clear_error(tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="download failed") as raised:
         load_embedder(DEFAULT_MODEL, tmp_path)
     assert "\n" not in str(raised.value)
+
+
+def test_a_mirror_is_asked_only_for_the_model_even_under_a_timeout_of_years(tmp_path, monkeypatch):
+    asked = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://localhost:{mirror.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", "1500000000")
+        with pytest.raises(ModelError, match="download failed"):
+            load_embedder(DEFAULT_MODEL, tmp_path)
+        mirror.shutdown()
+    assert {DEFAULT_MODEL in path for path in asked} == {True}
 
 
 def test_a_missing_runtime_is_a_clear_error(cache, monkeypatch):
