@@ -26,12 +26,13 @@ export function action(operation, memory, { label, symbol } = {}) {
 
 /** Ask, and erase on a yes. `onagreed` runs first, since the memory is about to be gone. */
 export async function forget(memory, onagreed) {
-  const { preview, unnamed } = await call("forget", { ids: [memory.id], dry_run: true });
+  const { preview, unnamed, to_cut } = await call("forget", { ids: [memory.id], dry_run: true });
   const quoted = (entry) => h("blockquote.text", {}, clip(entry.text, 300));
   const others = preview.filter((entry) => unnamed.includes(entry.id));
   const warning = "Every version, and all that came only from it, is erased from the store and its backups.";
   const content = [h("p.about", {}, `${warning} This cannot be undone.`), quoted(memory)];
   if (others.length > 0) content.push(h("p.about", {}, `${counted(others.length, "note", "notes")} would go with it:`), ...others.map(quoted));
+  if (to_cut.length > 0) content.push(h("p.about", {}, `Its words would be cut out of ${counted(to_cut.length, "other memory", "other memories")}.`));
   if (!(await confirm("Forget this for good?", content, "Forget for good"))) return;
   onagreed();
   const { erased, receipt } = await change("forget", { ids: [memory.id] });
