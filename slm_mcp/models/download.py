@@ -68,6 +68,7 @@ def configure_hub() -> None:
 
 def download(name: str, afresh: bool) -> Path:
     """The folder that holds the files of the hub model `name`."""
+    configure_hub()
     revision, _ = PINNED.get(name, (None, None))
     if revision and not afresh:
         with suppress(EntryNotFoundError):
@@ -75,7 +76,6 @@ def download(name: str, afresh: bool) -> Path:
                 hf_hub_download(name, file, revision=revision, local_files_only=True) for file in REQUIRED
             ]
             return Path(paths[0]).parent
-    configure_hub()
     try:
         weights = hf_hub_download(
             name, WEIGHTS, revision=revision, force_download=afresh, tqdm_class=_Reporter

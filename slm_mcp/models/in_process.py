@@ -85,10 +85,10 @@ class InProcess:
 
 def _pretrained(kind: Any, name: str, **options: Any) -> Any:
     """From the cache if it is there, since transformers would otherwise ask the hub at every start."""
+    from slm_mcp.models.download import configure_hub  # the hub client is slow to import
+
+    configure_hub()
     try:
         return kind.from_pretrained(name, local_files_only=True, trust_remote_code=False, **options)
     except OSError, ValueError:
-        from slm_mcp.models.download import configure_hub  # the hub client is slow to import
-
-        configure_hub()
         return kind.from_pretrained(name, trust_remote_code=False, **options)
