@@ -7,8 +7,9 @@ import numpy as np
 
 from slm_mcp.text.secret_model import HEADER, HIDDEN, ZERO, hashed
 
-FEATURES_KEPT = 9_000
+FEATURES_KEPT = 12_000
 EPOCHS, BATCH, RATE, DECAY = 6, 512, 0.006, 0.15
+MEMBERS = 2  # networks fitted apart and averaged, since one alone decides close cases by its seed
 DROPOUT = 0.2
 # Whole groups of features are hidden at times, by their first letter, so that the model can also judge a text
 # whose words it has never seen: w for the value's own words, l, m and r for those around it, p for the
@@ -42,19 +43,29 @@ def design(examples: Iterable[list[str]]) -> Design:
 
 
 def fit(data: Design, labels: np.ndarray, weights: np.ndarray, seed: int) -> bytes:
-    """The model's bytes, after minimising the weighted log loss with AdamW."""
+    """The model's bytes. The members' hidden units stand side by side, so their mean is one network."""
     random = np.random.default_rng(seed)
-    embeddings = random.normal(0, 0.02, (len(data.keys) + 1, HIDDEN)).astype(np.float32)
-    output, bias = random.normal(0, 0.3, HIDDEN).astype(np.float32), np.zeros(1, np.float32)
+    fitted = [_fit_member(data, labels, weights, random) for _ in range(MEMBERS)]
+    embeddings, output, biases = (np.hstack(each) for each in zip(*fitted, strict=True))
+    return _packed(data.keys, embeddings[:-1], output / MEMBERS, float(biases.mean()))
+
+
+def _fit_member(
+    data: Design, labels: np.ndarray, weights: np.ndarray, random: np.random.Generator
+) -> list[np.ndarray]:
+    """The embeddings, output weights and bias that minimise the weighted log loss, by AdamW."""
+    width = HIDDEN // MEMBERS
+    embeddings = random.normal(0, 0.02, (len(data.keys) + 1, width)).astype(np.float32)
+    output, bias = random.normal(0, 0.3, width).astype(np.float32), np.zeros(1, np.float32)
     parameters = [embeddings, output, bias]
     moments = [(np.zeros_like(each), np.zeros_like(each)) for each in parameters]
-    members = [(np.isin(data.groups, list(letters)), rate) for letters, rate in GROUP_DROPOUT.items()]
+    groups = [(np.isin(data.groups, list(letters)), rate) for letters, rate in GROUP_DROPOUT.items()]
     order = np.concatenate([random.permutation(len(labels)) for _ in range(EPOCHS)])
     for step, first in enumerate(range(0, len(order), BATCH), 1):
         batch = order[first : first + BATCH]
         rows = data.rows[batch]
         kept = (rows < len(data.keys)) & (random.random(rows.shape) > DROPOUT)
-        for is_member, rate in members:
+        for is_member, rate in groups:
             kept &= ~(is_member[rows] & (random.random((len(batch), 1)) < rate))
         gradients = _gradients(parameters, rows, kept, labels[batch], weights[batch])
         rate = RATE * (1 - first / len(order))
@@ -63,7 +74,7 @@ def fit(data: Design, labels: np.ndarray, weights: np.ndarray, seed: int) -> byt
             square += 0.001 * (gradient**2 - square)
             spread = np.sqrt(square / (1 - 0.999**step)) + 1e-5
             parameter -= rate * (mean / spread + DECAY * parameter)
-    return _packed(data.keys, embeddings[:-1], output, float(bias[0]))
+    return parameters
 
 
 def _gradients(

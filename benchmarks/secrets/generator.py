@@ -49,11 +49,12 @@ class Generator:
     def text(self) -> str:
         """A text of any kind, which may hold no secret."""
         kinds = {
-            self.setting: 22,
+            self.setting: 27,
             self.settings: 10,
             self.code: 5,
             lambda: self.expand("«unknown syntax»"): 12,
             lambda: self.expand("«miscellany»"): 8,
+            lambda: self.expand("«identified»"): 15,
             self.table: 4,
             self.extended: 9,
             self.interrupted: 5,

@@ -44,6 +44,7 @@ _ASSIGNED = re.compile(
 )
 _VALUE_FIELD = re.compile(r"[Vv]alue\"? ?[:= ] ?[\"']?")
 _NUMBER_OR_LONG_WORD = re.compile(r"(?<![\w./-])(?:\d{4,}+|[A-Za-z]{16,}+)(?![\w(]|\.\w)", re.ASCII)
+_QUOTED_ARGUMENT = re.compile(r"(?:, ?|\(b?)[\"']([^\s\"']{8,100}+)[\"'](?=[,)])")
 _SECOND_OF_PAIR = re.compile(r"(?<![\w/.-])[\w.@-]++(?: / |[/:]|[\"'], ?[\"'])(?=\w{4}[^\s/]*+(?!/))")
 _OPTION = re.compile(r"-(?<=\s-)(?:[pP]|[awuUkNAX](?= ))[ \\\r\n]{0,30}+[\"']?(?:[\w.@-]{1,40}+[:%,])?")
 _PIPED = re.compile(r"\|(?<= \|) (?:sudo|docker|passwd|chpasswd|kinit|gpg|crypt|base64|gh )")
@@ -128,7 +129,7 @@ def _near_passwords(text: str, found: list[Cue]) -> Iterator[Span]:
 
 
 def _given_to(text: str, cue: Cue) -> Iterator[Span]:
-    """The value assigned to a cue or put in the next `value` field, and a number or long word soon after it."""
+    """The value assigned to a cue or put in the next `value` field, and an argument, number or long word after it."""
     if assigned := _ASSIGNED.match(text, cue.end):
         shortest = 6 if cue.kind == "key" else 3
         for start, end in values(text, assigned.end(), assigned.end() + 1):
@@ -136,7 +137,9 @@ def _given_to(text: str, cue: Cue) -> Iterator[Span]:
                 yield start, end
     if field := _VALUE_FIELD.search(text, cue.end, cue.end + _REACH_AFTER):
         yield from values(text, field.end(), field.end() + 1)
-    words = _NUMBER_OR_LONG_WORD.finditer(text, cue.end, _line_end(text, cue.end))
+    line_end = _line_end(text, cue.end)
+    yield from (argument.span(1) for argument in _QUOTED_ARGUMENT.finditer(text, cue.end, line_end))
+    words = _NUMBER_OR_LONG_WORD.finditer(text, cue.end, line_end)
     yield from (word.span() for word in words if word.start() < cue.end + _NEAR // 2)
 
 

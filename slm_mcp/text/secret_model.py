@@ -11,7 +11,7 @@ from pathlib import Path
 from zlib import crc32
 
 WEIGHTS = Path(__file__).with_name("secret_model.bin")
-HIDDEN = 32
+HIDDEN = 64
 # The number of features, the output bias, then the output weights. Sorted feature hashes follow, and then a
 # row for each feature: HIDDEN bytes, with ZERO for a weight of zero.
 HEADER = struct.Struct(f"<If{HIDDEN}f")

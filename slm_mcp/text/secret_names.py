@@ -34,7 +34,7 @@ _STEMS: dict[Kind, str] = {
         """,
     "key": """
         secret token =key =keys apikey authkey accesskey appkey privatekey appid sharedkey masterkey
-        licensekey credential =cred =auth authoriz authentica bearer =salt =pepper =seed =pat =sas hmac
+        licensekey credential =cred =auth authoriz authentica bearer =salt =pepper =seed =pat =sas hmac =jwt fernet
         license_key licence_key =cookie =sk geheim zugangsdaten =clef jeton identifiants =llave =chave
         segredo credencia chiave segreto credenziali sleutel nyckel =avain klucz sekret kulcs anahtar =cheie
         kunci rahasia
