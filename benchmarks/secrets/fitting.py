@@ -7,7 +7,7 @@ import numpy as np
 
 from slm_mcp.text.secret_model import HEADER, HIDDEN, ZERO, hashed
 
-FEATURES_KEPT = 12_000
+FEATURES_KEPT = 16_000
 EPOCHS, BATCH, RATE, DECAY = 6, 512, 0.006, 0.15
 MEMBERS = 2  # networks fitted apart and averaged, since one alone decides close cases by its seed
 DROPOUT = 0.2

@@ -32,6 +32,9 @@ _STRIKING = re.compile(
     rf"[A-Za-z\d][\w!@#$%^&*+-]{{6,{LONGEST}}}+(?![/(\\]|\.\w)",
     re.ASCII,
 )
+_BASE64 = re.compile(
+    r"(?<![\w/+.-])(?=[a-z\d+/]*+[A-Z])(?![\w+/]*?[a-z]{8})[A-Za-z\d][A-Za-z\d+/]{31,180}+=?=?(?![\w.-])"
+)
 _NUMBERED_NAME = re.compile(
     r"[a-z]*+(?:[A-Z]{1,3}[a-z]{2,}+|[A-Z]?\d{1,3}+(?!\d)[A-Z]?(?![a-z]))++"
 )  # S3Client, Http404
@@ -46,7 +49,7 @@ _VALUE_FIELD = re.compile(r"[Vv]alue\"? ?[:= ] ?[\"']?")
 _NUMBER_OR_LONG_WORD = re.compile(r"(?<![\w./-])(?:\d{4,}+|[A-Za-z]{16,}+)(?![\w(]|\.\w)", re.ASCII)
 _QUOTED_ARGUMENT = re.compile(r"(?:, ?|\(b?)[\"']([^\s\"']{8,100}+)[\"'](?=[,)])")
 _SECOND_OF_PAIR = re.compile(r"(?<![\w/.-])[\w.@-]++(?: / |[/:]|[\"'], ?[\"'])(?=\w{4}[^\s/]*+(?!/))")
-_OPTION = re.compile(r"-(?<=\s-)(?:[pP]|[awuUkNAX](?= ))[ \\\r\n]{0,30}+[\"']?(?:[\w.@-]{1,40}+[:%,])?")
+_OPTION = re.compile(r"-(?<=\s-)(?:[pP]|[atwuUkNAX](?= ))[ \\\r\n]{0,30}+[\"']?(?:[\w.@-]{1,40}+[:%,])?")
 _PIPED = re.compile(r"\|(?<= \|) (?:sudo|docker|passwd|chpasswd|kinit|gpg|crypt|base64|gh )")
 _BEFORE_HOST = re.compile(r"[:/]([^\s:/]{3,60}?)@(?:tcp\(|//|[\w.-]++(?![\w@])(?<!@v\d))")
 
@@ -66,6 +69,8 @@ def candidates(text: str) -> list[Candidate]:
     columns = _columns(text, hints)
     spans = {*_odd_values(text, found), *_near_passwords(text, hints), *_command_values(text)}
     for cue in found:
+        arguments = _QUOTED_ARGUMENT.finditer(text, cue.end, _line_end(text, cue.end))
+        spans.update(argument.span(1) for argument in arguments)
         if cue.kind != "login":
             spans.update(_given_to(text, cue))
         if cue.kind == "login" or text[cue.start : cue.end].lower().startswith(("cred", "auth")):
@@ -104,6 +109,7 @@ def _odd_values(text: str, found: list[Cue]) -> Iterator[Span]:
         else:
             striking = _STRIKING.finditer(text, start, end)
             yield from (value.span() for value in striking if not _NUMBERED_NAME.fullmatch(value[0]))
+            yield from (value.span() for value in _BASE64.finditer(text, start, end))
 
 
 def _any_within(positions: list[int], start: int, end: int) -> bool:
@@ -129,7 +135,7 @@ def _near_passwords(text: str, found: list[Cue]) -> Iterator[Span]:
 
 
 def _given_to(text: str, cue: Cue) -> Iterator[Span]:
-    """The value assigned to a cue or put in the next `value` field, and an argument, number or long word after it."""
+    """The value assigned to a cue or put in the next `value` field, and a number or long word soon after it."""
     if assigned := _ASSIGNED.match(text, cue.end):
         shortest = 6 if cue.kind == "key" else 3
         for start, end in values(text, assigned.end(), assigned.end() + 1):
@@ -137,9 +143,7 @@ def _given_to(text: str, cue: Cue) -> Iterator[Span]:
                 yield start, end
     if field := _VALUE_FIELD.search(text, cue.end, cue.end + _REACH_AFTER):
         yield from values(text, field.end(), field.end() + 1)
-    line_end = _line_end(text, cue.end)
-    yield from (argument.span(1) for argument in _QUOTED_ARGUMENT.finditer(text, cue.end, line_end))
-    words = _NUMBER_OR_LONG_WORD.finditer(text, cue.end, line_end)
+    words = _NUMBER_OR_LONG_WORD.finditer(text, cue.end, _line_end(text, cue.end))
     yield from (word.span() for word in words if word.start() < cue.end + _NEAR // 2)
 
 
@@ -195,6 +199,7 @@ def _columns(text: str, hints: list[Cue]) -> dict[Span, str]:
     done = 0
     for cue in hints:
         if cue.start >= done and (cells := cells_under(text, cue.start)):
-            columns.update(((start, end), column) for start, end, column in cells)
+            # A cell under "value" is named by its row.
+            columns.update(((start, end), name) for start, end, name in cells if name.lower() != "value")
             done = cells[-1].end
     return columns

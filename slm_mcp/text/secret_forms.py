@@ -29,7 +29,7 @@ def _form(cues: str, pattern: str) -> _Form:
 # A token starts a word, though in JSON and URLs it may follow an escape such as \n or %3D.
 _START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%3[Dd]))"
 # Tells a random tail from hyphenated words such as sk-learn-compatible-estimator.
-_RANDOM = r"(?=[\w-]{0,40}[A-Z0-9])"
+_RANDOM = r"(?=[\w-]{0,40}[A-Z0-9])(?![a-z]++(?:-(?:[a-z]{1,12}+|\d{1,4}+)){3,}+(?![\w-]))"
 
 
 def _token(cues: str, pattern: str) -> _Form:
@@ -45,7 +45,9 @@ _FORMS = (
     _token("akia|asia|ltai|akid", r"A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z0-9]{12}|AKID[A-Za-z0-9]{28}"),
     _token("aiza|ya29.|gocspx-", r"AIza[\w-]{30}|ya29\.[\w-]{20}|GOCSPX-[\w-]{20}"),
     _token("hf_|npm_|gsk_|r8_|ntn_", r"(?:hf|npm|gsk|r8|ntn)_[A-Za-z0-9]{30}"),
-    _token("xai-|pplx-|tvly-|nvapi-|pypi-", rf"(?:xai|pplx|tvly|nvapi|pypi)-{_RANDOM}[\w-]{{32}}"),
+    _token(
+        "xai-|pplx-|tvly-|nvapi-|pypi-|tskey-", rf"(?:xai|pplx|tvly|nvapi|pypi|tskey)-{_RANDOM}[\w-]{{32}}"
+    ),
     _token("_v1_|shpat_|shpss_|dapi|sbp_", r"(?:do[opr]_v1_|shp(?:at|ss)_|dapi|sbp_)[a-f0-9]{32}"),
     _token("dckr_pat_|lin_api_|sb_secret_|glsa_", r"(?:dckr_pat|lin_api|sb_secret|glsa)_[\w-]{20}"),
     _token("sntrys_|sntryu_|atatt|hvs.", r"(?:sntry[su]_|ATATT|hvs\.)[\w=+/-]{24,}+"),
