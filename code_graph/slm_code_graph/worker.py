@@ -44,7 +44,6 @@ def finish(process: subprocess.Popen[bytes], changed: list[str], removed: list[s
 def update(root: Path, database: Path, changed: list[str], removed: list[str]) -> None:
     count = min(MAX_PROCESSES, os.process_cpu_count() or 1)
     with ProcessPoolExecutor(count, initializer=_prepare) as pool:
-        pool.submit(int).result()  # so that the pool forks before there is a connection to inherit
         results = pool.map(partial(parse_file, root), changed, chunksize=8)
         db = connect(database)
         db.pragma("cache_size", -32_000)
