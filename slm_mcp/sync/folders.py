@@ -6,7 +6,6 @@ from pathlib import Path
 
 from slm_mcp import checkouts, places
 from slm_mcp.checkouts import Place
-from slm_mcp.ingest.saving import reindex
 from slm_mcp.lifecycle import regrouping
 from slm_mcp.store import memories, projects, synced
 from slm_mcp.store.audit import Actor
@@ -89,10 +88,7 @@ class Folders:
             project = project or self._holder(folder) or self._create(folder, identity)
             synced.put_folder(db, folder, project)
         elif project is not None:
-            moved = [num for (num,) in memories.columns(db, "num", [waiting], None)]
-            projects.merge(db, waiting, into=project)
-            for record in memories.by_nums(db, moved):
-                reindex(db, record)
+            regrouping.join(db, self._actor, waiting, into=project)
             self.has_joined = True
         if (num := project or waiting) not in self._own and not identity.inside:
             expected = {remote for other, _, remote in synced.checkouts(db) if other == num}
