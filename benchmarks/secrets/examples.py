@@ -16,7 +16,7 @@ from slm_mcp.text.secret_statistics import frequency, is_common_password
 
 Corpora = dict[Source, list[str]]
 
-GENERATED_TEXTS = 330_000
+GENERATED_TEXTS = 360_000
 PER_SOURCE = {"code": 12_000, "conversations": 40_000, "translations": 12_000, "commands": 30_000}
 
 _MARKED = re.compile(f"{OPEN}([^{CLOSE}]*){CLOSE}")

@@ -55,7 +55,7 @@ class Generator:
             lambda: self.expand("«unknown syntax»"): 12,
             lambda: self.expand("«miscellany»"): 8,
             lambda: self.expand("«identified»"): 15,
-            lambda: self.expand("«⟦operations¦program¦chat⟧ ⟦secret¦lookalike⟧»"): 50,
+            lambda: self.expand("«⟦operations¦program¦chat¦mixed⟧ ⟦secret¦lookalike⟧»"): 66,
             self.table: 4,
             self.extended: 9,
             self.interrupted: 5,

@@ -25,6 +25,7 @@ ALPHABETS = {
     "b64": ALPHANUMERIC + "+/",
     "signs": ALPHANUMERIC + "!@#$%^&*" * 2,
     "all": ALPHANUMERIC + "!#$%&()*+,-./:;<=>?@[]^_{|}~",
+    "django": string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)",
     "marks": ":=-><|~*#/,;.()[]{}",
 }
 """The grammar's «hex 32 40» is 32 or 40 random characters of the alphabet named "hex"."""
